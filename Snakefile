@@ -3,6 +3,7 @@
 #   snakemake --cores 2                           the demo study in config.yaml
 #   snakemake --cores 2 --configfile mine.yaml    another study
 #   snakemake --cores 2 --config out=elsewhere    another output folder
+#   snakemake --profile profiles/slurm            on a cluster
 
 
 include: "rules/common.smk"
@@ -13,13 +14,9 @@ workdir: WORK
 
 rule all:
     input:
-        "refs/publish/all.ref",
+        refs(JOBS),
 
 
 include: "rules/data.smk"
 include: "rules/decode.smk"
 include: "rules/report.smk"
-
-
-onsuccess:
-    print(f"Report: {WORK.parents[1] / WORK.name / 'report.html'}", file=sys.stderr)

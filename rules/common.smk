@@ -3,25 +3,34 @@ import sys
 from pathlib import Path
 
 from driftline.errors import InputError
+from driftline.runner import lifeline
 
 
 def working_folder():
-    """`driftline run`, and Snakemake's own remote jobs, start in a folder that is already planned."""
-    if Path.cwd().parent.name == ".work":
-        return Path.cwd()
-    from driftline.runner.plan import plan_for_snakemake
+    """Planned already, unless this is the `snakemake` that the user typed."""
+    if work := lifeline.working_folder():
+        if workflow.is_main_process:
+            lifeline.follow()
+        return work
+    from driftline.runner.plain import plan_or_run
 
     study = [Path(workflow.basedir) / "config.yaml", *workflow.overwrite_configfiles][-1]
     try:
-        return plan_for_snakemake(Path(study), workflow.config_settings.config)
+        return plan_or_run(
+            Path(study), workflow.config_settings.config, workflow.resource_settings.cores
+        )
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
 WORK = working_folder()
 SCHEDULE = json.loads((WORK / "schedule.json").read_bytes())
+JOBS = SCHEDULE["jobs"]
 PYTHON = sys.executable
 RUN_JOB = "{PYTHON:q} -m driftline.runner.job {rule}/{wildcards.name} > {log} 2>&1"
+
+if SCHEDULE["gpu_jobs_at_once"] and "gpu" not in workflow.global_resources:
+    workflow.register_resource("gpu", SCHEDULE["gpu_jobs_at_once"])
 
 
 wildcard_constraints:
@@ -34,8 +43,15 @@ def refs(jobs):
 
 
 def needs(rule):
-    return lambda wildcards: refs(SCHEDULE.get(f"{rule}/{wildcards.name}", []))
+    return lambda wildcards: refs(JOBS[f"{rule}/{wildcards.name}"]["needs"])
 
 
-# Bad input is refused before any training.
-DATA_CHECKED = refs(job for job in SCHEDULE if job.startswith(("prepare/", "survey/")))
+def asks(rule, kind="cpu"):
+    """The planner's estimates, doubled on each retry. Every job uses one CPU."""
+
+    def estimate(key):
+        return lambda wildcards, attempt: JOBS[f"{rule}/{wildcards.name}"][key] * 2 ** (attempt - 1)
+
+    return {"runtime": estimate("minutes"), "mem_mb": estimate("mem_mb")} | SCHEDULE["resources"][
+        kind
+    ]

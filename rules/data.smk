@@ -17,6 +17,8 @@ rule simulate:
         "refs/simulate/{name}.ref",
     log:
         "logs/simulate/{name}.log",
+    resources:
+        **asks("simulate"),
     shell:
         RUN_JOB
 
@@ -29,6 +31,8 @@ rule prepare:
         "refs/prepare/{name}.ref",
     log:
         "logs/prepare/{name}.log",
+    resources:
+        **asks("prepare"),
     shell:
         RUN_JOB
 
@@ -41,5 +45,7 @@ rule survey:
         "refs/survey/{name}.ref",
     log:
         "logs/survey/{name}.log",
+    resources:
+        **asks("survey"),
     shell:
         RUN_JOB

@@ -2,12 +2,13 @@ rule fit:
     """Train one model, with its seeds stacked, on the source days."""
     input:
         needs("fit"),
-        DATA_CHECKED,
     output:
         "refs/fit/{name}.ref",
     log:
         "logs/fit/{name}.log",
     priority: 1
+    resources:
+        **asks("fit"),
     shell:
         RUN_JOB
 
@@ -20,6 +21,8 @@ rule choose:
         "refs/choose/{name}.ref",
     log:
         "logs/choose/{name}.log",
+    resources:
+        **asks("choose"),
     shell:
         RUN_JOB
 
@@ -28,10 +31,26 @@ rule decode:
     """Adapt a model to new days, and predict their test parts."""
     input:
         needs("decode"),
-        DATA_CHECKED,
     output:
         "refs/decode/{name}.ref",
     log:
         "logs/decode/{name}.log",
+    resources:
+        **asks("decode"),
+    shell:
+        RUN_JOB
+
+
+rule train_on_gpu:
+    """A `fit` or `decode` job that trains with CUDA."""
+    input:
+        needs("train_on_gpu"),
+    output:
+        "refs/train_on_gpu/{name}.ref",
+    log:
+        "logs/train_on_gpu/{name}.log",
+    resources:
+        **asks("train_on_gpu", "gpu"),
+        gpu=1,
     shell:
         RUN_JOB

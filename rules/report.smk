@@ -6,6 +6,8 @@ rule score:
         "refs/score/{name}.ref",
     log:
         "logs/score/{name}.log",
+    resources:
+        **asks("score"),
     shell:
         RUN_JOB
 
@@ -18,6 +20,8 @@ rule embed:
         "refs/embed/{name}.ref",
     log:
         "logs/embed/{name}.log",
+    resources:
+        **asks("embed"),
     shell:
         RUN_JOB
 
@@ -30,6 +34,8 @@ rule report:
         "refs/report/{name}.ref",
     log:
         "logs/report/{name}.log",
+    resources:
+        **asks("report"),
     shell:
         RUN_JOB
 

@@ -54,20 +54,33 @@ def run(
     rehearse: Annotated[
         bool, typer.Option("--rehearse", help="Try it all offline, on small simulated files.")
     ] = False,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Submit the jobs to SLURM.")] = False,
+    partition: Annotated[str, typer.Option(help="SLURM's. Or set DRIFTLINE_PARTITION.")] = "",
+    account: Annotated[str, typer.Option(help="SLURM's. Or set DRIFTLINE_ACCOUNT.")] = "",
+    gpu_partition: Annotated[str, typer.Option(help="Train on GPUs of this partition.")] = "",
+    gpu_type: Annotated[str, typer.Option(help="Train on GPUs of this type, as in a100.")] = "",
 ) -> None:
     """Run a study, computing only what is not stored. Arguments after -- go to Snakemake."""
+    from driftline.runner import gpus
+    from driftline.runner.cluster import Cluster
+    from driftline.runner.plan import Planner
     from driftline.runner.session import run_study, show_plan
     from driftline.runner.workspace import Workspace
     from driftline.study.expand import expand_file
 
+    given = {"partition": partition, "account": account}
+    given |= {"gpu_partition": gpu_partition, "gpu_type": gpu_type}
+    if any(given.values()) and not slurm:
+        raise InputError("a partition, account or GPU type is for a cluster. Add --slurm.")
+    cluster = Cluster.of(given) if slurm else None
     only = methods.replace(",", " ").split()
-    expansion = expand_file(study_file(study), only, rehearse=rehearse)
+    expansion = expand_file(study_file(study), only, None, rehearse, (cluster or gpus).pick_device)
     workspace = Workspace(out.absolute(), expansion.name)
+    planner = Planner(expansion, workspace, cores or _usable_cores(), cluster)
     if dry_run:
-        show_plan(expansion, workspace, console)
-        return
-    cores = cores or _usable_cores()
-    run_study(expansion, workspace, cores=cores, arguments=context.obj or [], console=console)
+        show_plan(planner, console)
+    else:
+        run_study(planner, context.obj or [], console)
 
 
 @app.command()
@@ -113,8 +126,10 @@ def gc(out: Out = Path("results")) -> None:
     """Drop the stored objects that no study in the output folder refers to."""
     from driftline.runner.upkeep import collect_garbage
 
-    objects, size = collect_garbage(out)
+    objects, size, running = collect_garbage(out.absolute())
     console.print(f"Dropped {objects} objects, {size / 1e6:.1f} MB.")
+    if running:
+        console.print(f"Still running: {', '.join(running)}. Afterwards, gc may drop more.")
 
 
 @app.command()

@@ -11,8 +11,9 @@ its result.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import Enum
+from typing import Any
 
 from driftline.settings import Settings
 
@@ -24,9 +25,19 @@ class Stage:
     function: str
     settings: type[Settings] = Settings
     trains: bool = False  # by seeded gradient descent: it may use a GPU, and gets its own job
+    # If it trains: rough CPU seconds a seed, for ten minutes of 96 channels. It sizes the jobs.
+    seconds: float = 10.0
+    # If the function is a `Stackable`: the settings in which stacked variants may differ.
+    stacks: tuple[str, ...] | None = None
     needs_source: bool = False
     # It sees neither the model nor any label, so it runs once. Its result is added to each model.
     serves_all_targets: bool = False
+
+    def seconds_with(self, candidates: Sequence[Mapping[str, Any]]) -> float:
+        """Under the largest budgets among these settings. A budget has a `rehearsal` value."""
+        budgets = [f for f in fields(self.settings) if "rehearsal" in f.metadata and f.default]
+        scales = [max(each[f.name] for each in candidates) / f.default for f in budgets]
+        return self.seconds * max(scales, default=1)
 
 
 class OnNewDay(Enum):

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from driftline.bundle import Bundle
+from driftline.bundle import Bundle, load_info
 from driftline.report.results import Choice, Example, Results, Run
 
 RUN = ["method", "variant", "access"]
@@ -31,6 +31,7 @@ def load_results(
     ]
     lines = lines.merge(of_runs, on=RUN, how="left")
     lines["failed"] = lines.failed == "True"
+    lines["job_failed"] = lines.get("job_failed") == "True"
     lines["simulated"] = recordings.simulated.any()
 
     by_target: dict[str, list[Example]] = {target: [] for target in study["targets"]}
@@ -47,6 +48,7 @@ def load_results(
         choices=[
             _choice(runs, Bundle.load(path), *row)
             for row, path in zip(study["tuned"], choices, strict=True)
+            if "job_failed" not in load_info(path)
         ],
         credits=study["credits"],
         recordings=recordings,

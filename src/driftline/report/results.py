@@ -103,6 +103,8 @@ class Results:
     def marks(self) -> list[str]:
         """What every table and figure must say about its scores."""
         marks = ["Simulated data."] if self.simulated else []
+        if unfinished := self.declined.run[self.declined.job_failed].unique().tolist():
+            marks.append(f"Incomplete, as jobs failed: {', '.join(unfinished)}.")
         offline = [run.label for run in self.all_runs if run.offline]
         if offline:
             which = "" if len(offline) == len(self.all_runs) else f": {', '.join(offline)}"

@@ -66,8 +66,11 @@ def verdict(results: Results, summary: pd.DataFrame, target: str) -> str:
 
 def gaps(results: Results) -> list[str]:
     """Why each missing score is missing."""
-    declined = results.declined.groupby(["run", "declined"], sort=False).recording.unique()
-    notes = [f"{run} declined {', '.join(days)}: {why}." for (run, why), days in declined.items()]
+    missing = results.declined.groupby(["run", "declined", "job_failed"], sort=False)
+    notes = [
+        f"{run} {'has no result for' if failed else 'declined'} {', '.join(days)}: {why}."
+        for (run, why, failed), days in missing.recording.unique().items()
+    ]
     undefined = results.scores.query("metric == 'r2' and value != value")
     for (run, target, failed), rows in undefined.groupby(["run", "target", "failed"]):
         seeds, days = (", ".join(map(str, rows[each].unique())) for each in ("seed", "recording"))

@@ -5,39 +5,76 @@ import gc
 import os
 import sys
 import traceback
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError
-from driftline.runner.publish import publish
-from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
+from driftline.runner import gpus, lifeline
+from driftline.runner.workspace import DOWNLOAD, KILLED, PUBLISH, Workspace
 from driftline.store.files import read_json, write_json
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS")
 
 
-def run_job(workspace: Workspace, job: str) -> None:
-    graph, computed = workspace.graph_of(job), []
-    for name in graph.build(workspace.store):
-        print(f"computed {name}", flush=True)
-        computed.append(name)
-    if job == PUBLISH:
-        spec = read_json(workspace.spec(job))
-        publish(graph, spec["timed"], workspace, partial=spec["partial"])
-    results = {name: graph.results[name] for name in graph.tasks}
-    write_json(workspace.ref(job), {"results": results, "computed": computed})
+class Runner:
+    """A task that fails does not stop the job's others."""
 
+    def __init__(self, workspace: Workspace, job: str) -> None:
+        self.workspace, self.job, self.spec = workspace, job, read_json(workspace.spec(job))
+        self.causes: dict[str, str] = {}
 
-def run_downloads(workspace: Workspace) -> None:
-    from driftline.downloads.fetch import fetch_all  # Other jobs do without its libraries.
+    def run(self) -> None:
+        results, computed = {}, []
+        if self.job in (DOWNLOAD, PUBLISH):
+            self._attempt(self.job, self._download if self.job == DOWNLOAD else self._publish)
+        else:
+            graph = self.workspace.graph_of(self.spec)
+            for name, task in graph.tasks.items():
+                ready = all(i in graph.results or i in graph.files for i in task.input_names)
+                if ready and self._attempt(name, partial(graph.make, name, self.workspace.store)):
+                    print(f"computed {name}", flush=True)
+                    computed.append(name)
+            results = {name: graph.results.get(name) for name in graph.tasks}
+        if self.causes:
+            self._write(self.workspace.causes(self.job), self.causes)
+            sys.exit(next(iter(self.causes.values())))
+        self._write(self.workspace.ref(self.job), {"results": results, "computed": computed})
 
-    spec = read_json(workspace.spec(DOWNLOAD))
-    fetch_all([Download(**each) for each in spec["downloads"]], Cache(Path(spec["cache"])))
-    write_json(workspace.ref(DOWNLOAD), {"results": {}, "computed": []})
+    def _attempt(self, name: str, work: Callable[[], Any]) -> Any:
+        # Written beforehand, as a job that is killed can say nothing.
+        self._write(self.workspace.causes(self.job), self.causes | {name: KILLED})
+        try:
+            return work()
+        except InputError as error:
+            self.causes[name] = str(error)
+        except Exception as error:
+            traceback.print_exc()
+            self.causes[name] = f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+    def _write(self, path: Path, value: Any) -> None:
+        lifeline.end_if_replaced()
+        write_json(path, value)
+
+    # Other jobs do without the libraries of these two.
+
+    def _download(self) -> None:
+        from driftline.downloads.cache import Cache, Download
+        from driftline.downloads.fetch import fetch_all
+
+        downloads = [Download(**each) for each in self.spec["downloads"]]
+        fetch_all(downloads, Cache(Path(self.spec["cache"])))
+
+    def _publish(self) -> None:
+        from driftline.runner.publish import publish
+
+        graph = self.workspace.graph_of(self.spec)
+        publish(graph, self.spec["timed"], self.workspace, partial=self.spec["partial"])
 
 
 def main() -> None:
-    """On failure, the last line of the output is the cause."""
     # Sums round differently on more threads, and results must not depend on --cores. The
     # libraries read these when they are imported, which is later.
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES})
@@ -45,17 +82,14 @@ def main() -> None:
     # would add a second to every job.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    workspace, job = Workspace.at(Path.cwd()), sys.argv[1]
-    try:
-        if job == DOWNLOAD:
-            run_downloads(workspace)
-        else:
-            run_job(workspace, job)
-    except InputError as error:
-        sys.exit(str(error))
-    except Exception as error:
-        traceback.print_exc()
-        sys.exit(f"{type(error).__name__}: {' '.join(str(error).split())}")
+    lifeline.end_if_replaced()
+    workspace = Workspace.at(Path.cwd())
+    runner = Runner(workspace, sys.argv[1])
+    if not runner.spec.get("on_a_node"):
+        lifeline.follow()
+    choice = runner.spec.get("gpus")
+    with gpus.claim(choice, workspace.gpu_claims) if choice else nullcontext():
+        runner.run()
 
 
 if __name__ == "__main__":

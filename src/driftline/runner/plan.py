@@ -4,81 +4,82 @@ Snakemake's own rerun triggers miss edited modules and inputs changed under an o
 sees only the jobs that this pass finds necessary, and no ref outlives a run.
 """
 
-import sys
-from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-from driftline.runner.download import announcement, files_awaited, plan_downloads
+from driftline.runner import gpus
+from driftline.runner.cluster import Cluster
+from driftline.runner.download import files_awaited, plan_downloads
+from driftline.runner.jobs import GPU_RULE, Job, grouped, missing_jobs
 from driftline.runner.publish import is_published
 from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
 from driftline.store.files import write_json
-from driftline.store.objects import remove
 from driftline.store.tasks import Graph
-from driftline.study.expand import Expansion, expand_file
+from driftline.study.expand import Expansion
 
-Schedule = dict[str, list[str]]
-
-_locks = ExitStack()  # held until Snakemake exits
-
-
-def missing_work(expansion: Expansion, workspace: Workspace) -> dict[str, list[str]]:
-    """The tasks that are not stored, by job. The others enter the graph's results."""
-    expansion.graph.look_up(workspace.store, files_awaited(expansion))
-    missing = defaultdict(list)
-    for name, task in expansion.graph.tasks.items():
-        if name not in expansion.graph.results:
-            missing[task.job].append(name)
-    return dict(missing)
+# Starting a job takes seconds on this machine, and minutes on a cluster.
+SHORT_HERE_SECONDS, SHORT_ON_A_CLUSTER_SECONDS = 60, 600
 
 
-def plan(expansion: Expansion, workspace: Workspace) -> Schedule:
-    """Write a spec for each job that has work. The caller holds the workspace's lock."""
-    missing, graph = missing_work(expansion, workspace), expansion.graph
-    for folder in ("jobs", "logs", "refs"):
-        remove(workspace.work / folder)
-    workspace.results.mkdir(exist_ok=True)
+@dataclass
+class Planner:
+    expansion: Expansion
+    workspace: Workspace
+    cores: int
+    cluster: Cluster | None
 
-    schedule: Schedule = {}
-    if undelivered := files_awaited(expansion):
-        plan_downloads(expansion, workspace)
-        schedule[DOWNLOAD] = []
-    for job, names in missing.items():
-        inputs = {each for name in names for each in graph.tasks[name].input_names}
-        awaited = inputs - graph.results.keys() - graph.files.keys()
-        schedule[job] = sorted({graph.tasks[name].job for name in awaited} - {job})
-        schedule[job] += [DOWNLOAD] if inputs & undelivered else []
-        part = Graph(
-            {name: graph.tasks[name] for name in names},
-            {name: graph.files[name] for name in inputs if name in graph.files},
-            {name: graph.results[name] for name in inputs if name in graph.results},
-        )
-        write_json(workspace.spec(job), {"graph": part.to_json(), "reads": schedule[job]})
+    def jobs_left(self) -> dict[str, Job]:
+        """From the downloads to publishing. What is stored enters the graph's results."""
+        graph, workspace = self.expansion.graph, self.workspace
+        undelivered = files_awaited(self.expansion)
+        graph.look_up(workspace.store, undelivered)
+        jobs = missing_jobs(graph, workspace.store, undelivered)
+        if self.cluster:
+            jobs = grouped(jobs, SHORT_ON_A_CLUSTER_SECONDS, side_by_side=1)
+        else:
+            jobs = grouped(jobs, SHORT_HERE_SECONDS, side_by_side=self.cores)
+        if undelivered:
+            jobs = {DOWNLOAD: Job("download")} | jobs
+        if jobs or not is_published(graph, workspace):
+            jobs[PUBLISH] = Job("publish", needs=set(jobs))
+        # Bad input is refused before any training.
+        checks = {name for name, job in jobs.items() if job.rule == "survey"}
+        for job in jobs.values():
+            job.needs |= checks if job.rule in ("fit", "decode", GPU_RULE) else set()
+        return jobs
 
-    whole = {"graph": graph.to_json(), "timed": expansion.timed, "partial": expansion.partial}
-    write_json(workspace.spec(PUBLISH), whole | {"reads": list(missing)})
-    if missing or not is_published(graph, workspace):
-        schedule[PUBLISH] = list(missing)
-    else:
-        write_json(workspace.ref(PUBLISH), {"results": {}, "computed": []})
-    write_json(workspace.schedule, schedule)
-    return schedule
+    def write(self, jobs: dict[str, Job], partial: bool) -> None:
+        """A spec for each job, and the schedule that the Snakefile reads."""
+        expansion, workspace, graph = self.expansion, self.workspace, self.expansion.graph
+        whole = {"graph": graph.to_json(), "timed": expansion.timed, "partial": partial}
+        write_json(workspace.spec(PUBLISH), whole | {"reads": sorted(jobs.keys() - {PUBLISH})})
+        local_gpus = [] if self.cluster or not _need_gpus(jobs) else gpus.visible()
+        for name, job in jobs.items():
+            if name == DOWNLOAD:
+                plan_downloads(expansion, workspace)
+            elif name != PUBLISH:
+                spec = {"graph": _part(graph, job.tasks), "reads": sorted(job.needs)}
+                spec |= {"gpus": local_gpus} if job.rule == GPU_RULE else {}
+                write_json(workspace.spec(name), spec | {"on_a_node": bool(self.cluster)})
+        schedule = {
+            "jobs": {
+                name: {"needs": sorted(job.needs), "minutes": job.minutes, "mem_mb": job.mem_mb}
+                for name, job in jobs.items()
+            },
+            "resources": (self.cluster or Cluster()).resources(),
+            "gpu_jobs_at_once": gpus.JOBS_ON_A_GPU * len(local_gpus),
+        }
+        write_json(workspace.schedule, schedule)
 
 
-def plan_for_snakemake(study: Path, config: Mapping[str, Any]) -> Path:
-    """Plan for plain `snakemake`, and return the working folder.
+def _need_gpus(jobs: dict[str, Job]) -> bool:
+    return any(job.rule == GPU_RULE for job in jobs.values())
 
-    `config` holds `out`, `rehearse`, and top-level keys that replace the study's.
-    """
-    overrides = dict(config)
-    out = Path(str(overrides.pop("out", "results"))).absolute()
-    rehearse = bool(overrides.pop("rehearse", False))
-    expansion = expand_file(study, overrides=overrides, rehearse=rehearse)
-    if expansion.downloads:
-        print(announcement(expansion), file=sys.stderr)
-    workspace = Workspace(out, expansion.name)
-    _locks.enter_context(workspace.locked())
-    plan(expansion, workspace)
-    return workspace.work
+
+def _part(graph: Graph, names: list[str]) -> Any:
+    inputs = {each for name in names for each in graph.tasks[name].input_names}
+    return Graph(
+        {name: graph.tasks[name] for name in names},
+        {name: graph.files[name] for name in inputs if name in graph.files},
+        {name: graph.results[name] for name in inputs if name in graph.results},
+    ).to_json()

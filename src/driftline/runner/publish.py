@@ -6,6 +6,7 @@ results stay until new ones are ready.
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from driftline.errors import InputError
 from driftline.runner.workspace import PROVENANCE, Workspace
 from driftline.spreadsheet import to_csv
 from driftline.store.digests import digest_file
-from driftline.store.files import read_json, write_atomically, write_json
+from driftline.store.files import read_json, write_atomically
 from driftline.store.tasks import Graph
 
 FORMAT = 1
@@ -23,7 +24,7 @@ TIMING_COLUMNS = [
 ]
 
 
-def publish(graph: Graph, timed: list[dict[str, str]], workspace: Workspace, partial: bool) -> None:
+def publish(graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, partial: bool) -> None:
     report = workspace.store.path(graph.results[graph.last].digest)
     contents = {
         path.relative_to(report).as_posix(): path.read_bytes()
@@ -32,10 +33,6 @@ def publish(graph: Graph, timed: list[dict[str, str]], workspace: Workspace, par
     }
     contents["timings.csv"] = _timings(graph, timed, workspace)
     previous = read_provenance(workspace.results)
-    for name, content in contents.items():
-        write_atomically(workspace.results / name, content)
-    for name in (previous["files"].keys() - contents.keys()) if previous else ():
-        (workspace.results / name).unlink(missing_ok=True)
     provenance = {
         "format": FORMAT,
         "files": {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()},
@@ -44,7 +41,15 @@ def publish(graph: Graph, timed: list[dict[str, str]], workspace: Workspace, par
         # The study still refers to the methods that `--methods` left out this time.
         "also_kept": results_kept(previous) if previous and partial else {},
     }
-    write_json(workspace.results / PROVENANCE, provenance)
+    contents[PROVENANCE] = json.dumps(provenance).encode()
+    with workspace.store.draft() as draft:  # All is written first, in case the disk fills.
+        for name, content in contents.items():
+            write_atomically(draft / name, content)
+        for name in (previous["files"].keys() - contents.keys()) if previous else ():
+            (workspace.results / name).unlink(missing_ok=True)
+        for name in contents:
+            (workspace.results / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(draft / name, workspace.results / name)
 
 
 def is_published(graph: Graph, workspace: Workspace) -> bool:
@@ -61,7 +66,7 @@ def redraw(workspace: Workspace) -> None:
         raise InputError(f"{workspace.results} holds no results. Run the study, or check --out.")
     graph = Graph.from_json(provenance["graph"])
     del graph.results[graph.last]
-    with workspace.locked():
+    with workspace.locked(), workspace.keeping_out_gc():
         list(graph.build(workspace.store))
         publish(graph, provenance["timed"], workspace, partial=bool(provenance["also_kept"]))
 
@@ -86,11 +91,16 @@ def changed_files(results: Path, provenance: dict[str, Any]) -> list[Path]:
     ]
 
 
-def _timings(graph: Graph, timed: list[dict[str, str]], workspace: Workspace) -> bytes:
+def _timings(graph: Graph, timed: list[dict[str, Any]], workspace: Workspace) -> bytes:
     records = [workspace.store.record(graph.results[row["task"]].key) for row in timed]
     rows = [
-        row | record["measured"]
+        row | record["measured"] | _share(record["measured"], row.get("shared_by", 1))
         for row, record in zip(timed, records, strict=True)
         if record and record["measured"]  # A method that declined has no time.
     ]
     return to_csv(TIMING_COLUMNS, rows)
+
+
+def _share(measured: dict[str, Any], cases: int) -> dict[str, float]:
+    """The cases of a stack take equal shares of its time."""
+    return {key: round(measured[key] / cases, 4) for key in ("cpu_seconds", "wall_seconds")}

@@ -3,66 +3,87 @@
 import csv
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from contextlib import nullcontext
 from itertools import groupby
 
 from rich.console import Console
 from rich.table import Table
 
 from driftline.errors import InputError
+from driftline.runner import cluster
 from driftline.runner.download import announcement
-from driftline.runner.launch import first_failure, run_snakemake
-from driftline.runner.plan import missing_work, plan
-from driftline.runner.publish import is_published
-from driftline.runner.workspace import PUBLISH, Workspace
-from driftline.store.files import read_json
-from driftline.study.expand import Expansion
+from driftline.runner.failures import described
+from driftline.runner.jobs import GPU_RULE
+from driftline.runner.launch import Launcher
+from driftline.runner.plan import Planner
+from driftline.runner.progress import Display
+from driftline.runner.rounds import Outcome, run_rounds
+from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
+from driftline.study.locate import WORKFLOW
 
 
-def run_study(
-    expansion: Expansion,
-    workspace: Workspace,
-    *,
-    cores: int,
-    arguments: Sequence[str],
-    console: Console,
-) -> None:
+def run_study(planner: Planner, arguments: Sequence[str], console: Console) -> None:
+    """Given `arguments`, Snakemake's own output replaces the progress bar."""
+    expansion, workspace = planner.expansion, planner.workspace
     if expansion.downloads:
         console.print(announcement(expansion))
-    with workspace.locked() as locks:
-        schedule = plan(expansion, workspace)
-        if (schedule or arguments) and not run_snakemake(
-            workspace,
-            schedule,
-            cores=cores,
-            arguments=arguments,
-            locks=locks,
-            console=console,
-            bytes_left=partial(expansion.cache.bytes_left, expansion.downloads),
-        ):
-            raise InputError(first_failure(workspace, schedule))
-        if arguments and not (schedule and workspace.ref(PUBLISH).exists()):
-            return  # Snakemake has said all there is, and may be piping a drawing of the DAG.
-        computed = sum(len(read_json(workspace.ref(job))["computed"]) for job in schedule)
-    stored = len(expansion.graph.tasks) - computed
-    console.print(f"{expansion.name}: computed {computed} results; {stored} were already stored.")
-    show_results(workspace, console)
-
-
-def show_plan(expansion: Expansion, workspace: Workspace, console: Console) -> None:
-    missing, graph = missing_work(expansion, workspace), expansion.graph
-    if expansion.downloads:
-        console.print(announcement(expansion))
-    for job, names in missing.items():
-        kinds = Counter("/".join(name.split("/")[:-1]) or name for name in names)
-        console.print(f"{job}: {', '.join(f'{count} {kind}' for kind, count in kinds.items())}")
-    if publishes := bool(missing) or not is_published(graph, workspace):
-        console.print(f"{PUBLISH}: {workspace.results}")
-    jobs = bool(expansion.downloads) + len(missing) + publishes
-    console.print(
-        f"{expansion.name}: {len(graph.results)} of {len(graph.tasks)} results are stored; "
-        f"{jobs} jobs would run. A job whose inputs turn out unchanged computes nothing."
+    ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--cores", str(planner.cores)]
+    if planner.cluster:
+        cluster.check_usable(workspace)
+        ours += ["--profile", str(cluster.PROFILE)]
+    display = None if arguments else Display(expansion, workspace, console)
+    launcher = Launcher(
+        workspace=workspace,
+        arguments=[*ours, *arguments],
+        folder=workspace.work,
+        on_cluster=bool(planner.cluster),
+        display=display,
     )
+    try:
+        with workspace.locked(), display.bar if display else nullcontext():
+            outcome = run_rounds(planner, launcher, even_if_done=bool(arguments))
+    except KeyboardInterrupt:
+        console.print("Stopped. The same command will go on from what is finished.")
+        raise
+    # Otherwise Snakemake has said all there is, and may be piping a drawing of the DAG.
+    if outcome.published:
+        if not outcome.failures:
+            stored = len(expansion.graph.tasks) - outcome.computed
+            counts = f"computed {outcome.computed} results; {stored} were already stored."
+            console.print(f"{expansion.name}: {counts}")
+        show_results(workspace, console)
+    conclude(outcome)
+
+
+def conclude(outcome: Outcome) -> None:
+    if outcome.failures:
+        raise InputError(
+            f"{described(outcome.failures)}\n"
+            "  The report marks the gaps. The same command will try to fill them."
+        )
+
+
+def show_plan(planner: Planner, console: Console) -> None:
+    expansion, jobs = planner.expansion, planner.jobs_left()
+    graph = expansion.graph
+    lines = [announcement(expansion) if expansion.downloads else "Nothing to download."]
+    lines.append(f"Already stored: {_counted([name.partition('/')[0] for name in graph.results])}")
+    for name, job in jobs.items():
+        if name == PUBLISH:
+            lines.append(f"{name}: {planner.workspace.results}")
+        elif name != DOWNLOAD:
+            asks = f" [{job.minutes} min, {job.mem_mb} MB{', 1 GPU' * (job.rule == GPU_RULE)}]"
+            kinds = _counted([task.rpartition("/")[0] or task for task in job.tasks])
+            lines.append(f"{name}: {kinds}{asks if planner.cluster else ''}")
+    lines.append(
+        f"{expansion.name}: {len(graph.results)} of {len(graph.tasks)} results are stored; "
+        f"{len(jobs)} jobs would run, or fewer if a rerun gives the same bytes as before."
+    )
+    console.out("\n".join(lines), highlight=False)
+
+
+def _counted(kinds: list[str]) -> str:
+    return ", ".join(f"{count} {kind}" for kind, count in Counter(kinds).items()) or "nothing"
 
 
 def show_results(workspace: Workspace, console: Console) -> None:

@@ -1,12 +1,20 @@
 """Checking and cleaning an output folder."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from driftline.errors import InputError
 from driftline.runner.publish import changed_files, read_provenance, results_kept
-from driftline.runner.workspace import PROVENANCE, PUBLISH, Workspace, store_in
-from driftline.store.files import lock
+from driftline.runner.workspace import PROVENANCE, PUBLISH, WORK, Workspace, store_in
+from driftline.store.files import lock, read_json
 from driftline.store.objects import Store, remove
+from driftline.store.tasks import Graph
+
+
+class Collected(NamedTuple):
+    objects: int
+    size: int  # in bytes
+    running: list[str]  # the studies that it had to spare results for
 
 
 def verify(out: Path) -> tuple[int, list[str]]:
@@ -28,37 +36,71 @@ def verify(out: Path) -> tuple[int, list[str]]:
     return len(names), faults
 
 
-def collect_garbage(out: Path) -> tuple[int, int]:
-    """Drop what no study refers to. Returns the number of objects dropped, and their bytes."""
+def collect_garbage(out: Path) -> Collected:
+    """Drop what no study refers to.
+
+    A running study's jobs take no locks, as a compute node may have none. They may yet find or
+    make any result of a step that they have still to run, so all such results stay.
+    """
     store = _existing_store(out)
-    with lock(store.lock_file, busy=f"A study is running in {out}. Run gc when it has finished."):
+    with lock(store.lock_file):
+        names = {path.name for path in (*out.iterdir(), *out.glob(f"{WORK}/*")) if path.is_dir()}
+        studies = [Workspace(out, name) for name in sorted(names) if not name.startswith(".")]
+        running = [study for study in studies if study.work.exists() and study.is_running()]
         kept: dict[str, str] = {}
-        for results in out.iterdir():
-            kept |= _referred_to(Workspace(out, results.name)) if results.is_dir() else {}
+        for study in studies:
+            kept |= _referred_to(study) if study.results.exists() or study in running else {}
         digests = set(kept.values())
-        dropped = [path for path in store.objects.glob("*") if path.name not in digests]
+
+        keys, objects = list(store.keys.glob("*")), list(store.objects.glob("*"))
+        unused = [store.drafts, store.digests.memory]
+        if running:
+            awaited = {module for study in running for module in _modules_awaited(study)}
+            records = {path: record for path in keys if (record := store.record(path.name))}
+            keys = [
+                path for path, r in records.items() if _module(r["recipe"]["step"]) not in awaited
+            ]
+            digests |= {records[path]["object"] for path in records.keys() - keys}
+            # An object without a key may be about to get one.
+            objects, unused = list({store.path(records[path]["object"]) for path in keys}), []
+        dropped = [path for path in objects if path.name not in digests and path.exists()]
         size = sum(
             file.stat().st_size
             for path in dropped
             for file in (path, *path.rglob("*"))
             if file.is_file()
         )
+        unused += [each for each in store.checkpoints.glob("*") if not (out / each.name).exists()]
         # Keys go first, so that an interrupted gc leaves none without its object.
-        unused_keys = [path for path in store.keys.glob("*") if path.name not in kept]
-        for path in [*unused_keys, *dropped, store.drafts, store.digests.memory]:
+        for path in [*(path for path in keys if path.name not in kept), *dropped, *unused]:
             remove(path)
-    return len(dropped), size
+    return Collected(len(dropped), size, [study.name for study in running])
 
 
 def _referred_to(workspace: Workspace) -> dict[str, str]:
-    """Keys and objects of the published results, and of the finished jobs of a later run."""
+    """Keys and objects of the published results, and of what a later run has finished."""
     provenance = read_provenance(workspace.results)
     if not provenance and (workspace.results / PROVENANCE).exists():
         raise InputError(f"{workspace.results / PROVENANCE} is damaged. Run that study, then gc.")
-    kept = results_kept(provenance) if provenance else {}
-    if workspace.spec(PUBLISH).exists():
-        kept |= dict(workspace.graph_of(PUBLISH).results.values())
-    return kept
+    graph = _planned(workspace)
+    absent = [name for name, path in graph.files.items() if not Path(path).exists()]
+    graph.look_up(workspace.store, absent)
+    return (results_kept(provenance) if provenance else {}) | dict(graph.results.values())
+
+
+def _modules_awaited(workspace: Workspace) -> set[str]:
+    graph = _planned(workspace)
+    return {_module(task.step) for name, task in graph.tasks.items() if name not in graph.results}
+
+
+def _module(step: str) -> str:
+    """Two steps of one module may give the same bytes."""
+    return step.partition(":")[0]
+
+
+def _planned(workspace: Workspace) -> Graph:
+    spec = read_json(workspace.spec(PUBLISH))
+    return Graph.from_json(spec["graph"]) if spec else Graph()
 
 
 def _existing_store(out: Path) -> Store:

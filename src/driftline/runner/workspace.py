@@ -2,26 +2,27 @@
 
 store/           shared by all studies
 <name>/          the published results
-.work/<name>/    Snakemake's working folder: a spec, a log and a ref for each job of this run
+.work/<name>/    Snakemake's working folder: a spec, a log and a ref for each job of this round
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 from driftline.errors import InputError
-from driftline.store.files import lock, read_json
-from driftline.store.objects import Store
+from driftline.store.files import lock, read_json, try_lock
+from driftline.store.objects import Store, remove
 from driftline.store.tasks import Graph, Result
 
 WORK = ".work"
 PROVENANCE = "provenance.json"
 DOWNLOAD, PUBLISH = "download/all", "publish/all"  # the first and last jobs
+KILLED = "it was killed, perhaps for lack of memory or time"
 
 
-def store_in(out: Path) -> Store:
-    return Store(out / "store")
+def store_in(out: Path, writer: str = "") -> Store:
+    return Store(out / "store", writer)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Workspace:
 
     @property
     def store(self) -> Store:
-        return store_in(self.out)
+        return store_in(self.out, self.name)
 
     @property
     def results(self) -> Path:
@@ -55,6 +56,19 @@ class Workspace:
         """The jobs still to run, each with those it waits for."""
         return self.work / "schedule.json"
 
+    @property
+    def snakemake_log(self) -> Path:
+        return self.work / "snakemake.log"
+
+    @property
+    def submitted(self) -> Path:
+        """Exists while a cluster may have jobs of this study."""
+        return self.work / "submitted"
+
+    @property
+    def gpu_claims(self) -> Path:
+        return self.out / WORK / ".gpus"
+
     def spec(self, job: str) -> Path:
         return self.work / "jobs" / f"{job}.json"
 
@@ -64,22 +78,51 @@ class Workspace:
     def ref(self, job: str) -> Path:
         return self.work / "refs" / f"{job}.ref"
 
-    def graph_of(self, job: str) -> Graph:
+    def causes(self, job: str) -> Path:
+        """Why each of a job's failed tasks failed."""
+        return self.work / "causes" / f"{job}.json"
+
+    def graph_of(self, spec: dict[str, Any]) -> Graph:
         """A job's tasks, with the results known when it was planned and those made since."""
-        spec = read_json(self.spec(job))
         graph = Graph.from_json(spec["graph"])
         for other in spec["reads"]:
-            made = read_json(self.ref(other)) or {"results": {}}
-            graph.results |= {name: Result(*result) for name, result in made["results"].items()}
+            made = read_json(self.ref(other))["results"]
+            graph.results |= {name: Result(*result) for name, result in made.items()}
         return graph
 
-    @contextmanager
-    def locked(self) -> Iterator[list[int]]:
-        """Keep out `gc` and other runs of this study. Yields the locks' file descriptors."""
-        running = f"'{self.name}' is already running in {self.out}. Wait, or choose another --out."
-        cleaning = f"`driftline gc` is running in {self.out}. Wait for it."
-        with (
-            lock(self.store.lock_file, busy=cleaning, shared=True) as on_store,
-            lock(self.work / "lock", busy=running) as on_study,
-        ):
-            yield [on_store.fileno(), on_study.fileno()]
+    def clear(self) -> None:
+        """Of all that an earlier run left, but its checkpoints and the plan that `gc` reads."""
+        specs = set(self.work.glob("jobs/*")) - {self.spec(PUBLISH).parent}
+        for path in (*specs, self.work / "logs", self.store.drafts):
+            remove(path)
+        self.clear_round([])
+        self.results.mkdir(exist_ok=True)
+
+    def clear_round(self, jobs: Iterable[str]) -> None:
+        for folder in ("refs", "causes", ".snakemake"):
+            remove(self.work / folder)
+        for job in jobs:
+            remove(self.log(job))
+
+    def keep_log(self, log: Path) -> Path:
+        """A failed job's name may come up again in the next round, for its other tasks."""
+        (folder := self.work / "logs/failed").mkdir(parents=True, exist_ok=True)
+        return log.rename(folder / f"{len(list(folder.iterdir())) + 1}-{log.name}")
+
+    def locked(self) -> IO[str]:
+        """Keeps out other runs of this study, for as long as the result stays open."""
+        with self.keeping_out_gc():  # which tries this lock too
+            if held := try_lock(self.work / "lock"):
+                return held
+        raise InputError(
+            f"'{self.name}' is already running in {self.out}. Wait, or choose another --out."
+        )
+
+    def is_running(self) -> bool:
+        if free := try_lock(self.work / "lock"):
+            free.close()
+        return not free or self.submitted.exists()
+
+    def keeping_out_gc(self) -> IO[str]:
+        """For the time between finding a result in the store and writing down that it is in use."""
+        return lock(self.store.lock_file, shared=True)

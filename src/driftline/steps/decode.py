@@ -1,20 +1,22 @@
 """Calls a method on stored parts, and times it."""
 
 import pkgutil
-import time
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from driftline.bundle import Bundle, load_info
 from driftline.errors import DeclinedError
 from driftline.part import Part
+from driftline.steps.checkpoints import resume
 from driftline.training.context import Context
 
 Handed = dict[str, Path]  # "signal" and, where the access class grants them, "labels"
@@ -23,29 +25,43 @@ Timing = dict[str, Any]
 FEATURE_SAMPLES = 800
 
 
-def fit(
-    out: Path, *, call: dict[str, Any], source: list[Handed], choice: Path | None = None
+class Inputs(BaseModel, extra="forbid"):
+    """Of a `fit`, or with a `day`, of an `adapt`. One that serves all targets gets no model."""
+
+    source: list[Handed]
+    model: list[Path] = []
+    day: Handed | None = None
+    choice: Path | None = None
+
+
+def train(
+    out: Path, *, call: dict[str, Any], checkpoint: Path | None = None, **inputs: Any
 ) -> Timing:
-    with _method(out, call) as (function, timing):
-        function(_parts(source), _settings(call, choice), _context(call)).save(out)
+    with _method(out, call, checkpoint) as (function, timing):
+        function(*_arguments(call, Inputs(**inputs))).save(out)
     return timing
 
 
-def adapt(
-    out: Path,
-    *,
-    call: dict[str, Any],
-    model: list[Path],
-    day: Handed,
-    source: list[Handed],
-    choice: Path | None = None,
+def stack(
+    out: Path, *, calls: list[dict[str, Any]], cases: list[Inputs], checkpoint: Path | None = None
 ) -> Timing:
-    """A stage that serves all targets is given no model."""
-    with _method(out, call) as (function, timing):
-        context = _context(call, _parts(source))
-        given = [_model(model)] if model else []
-        function(*given, *_parts([day]), _settings(call, choice), context).save(out)
+    """Several calls of a `Stackable` at once. The result is a folder with a model for each."""
+    function, context = pkgutil.resolve_name(calls[0]["function"]), _context(calls[0])
+    checkpoints, stopwatch = resume(checkpoint)
+    out.mkdir()
+    prepared = {}
+    for index, (call, inputs) in enumerate(zip(calls, cases, strict=True)):
+        with _declining(out / str(index)):
+            prepared[index] = function.prepare(*_arguments(call, inputs))
+    models = function.together(list(prepared.values()), replace(context, checkpoints=checkpoints))
+    timing = stopwatch.read() | {"device": context.device}
+    for index, model in zip(prepared, models, strict=True):
+        model.save(out / str(index))
     return timing
+
+
+def unstack(out: Path, *, stack: Path, index: int) -> None:
+    shutil.copyfile(stack / str(index), out)
 
 
 def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> Timing:
@@ -66,22 +82,37 @@ def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed)
 
 
 @contextmanager
-def _method(out: Path, call: dict[str, Any]) -> Iterator[tuple[Callable[..., Any], Timing]]:
-    """The method's function under a stopwatch. If it declines, its reason becomes the result."""
-    function, timing = pkgutil.resolve_name(call["function"]), {}
+def _method(
+    out: Path, call: dict[str, Any], checkpoint: Path | None = None
+) -> Iterator[tuple[Callable[..., Any], Timing]]:
+    """The method's function under a stopwatch. Its last argument is the context."""
+    function, timing = pkgutil.resolve_name(call["function"]), Timing()
 
     def timed(*arguments: Any) -> Any:
-        cpu, wall = time.process_time(), time.perf_counter()
-        result = function(*arguments)
-        timing["cpu_seconds"] = round(time.process_time() - cpu, 4)
-        timing["wall_seconds"] = round(time.perf_counter() - wall, 4)
-        timing["device"] = arguments[-1].device
+        checkpoints, stopwatch = resume(checkpoint)
+        result = function(*arguments[:-1], replace(arguments[-1], checkpoints=checkpoints))
+        timing.update(stopwatch.read(), device=call["device"])
         return result
 
-    try:
+    with _declining(out):
         yield timed, timing
+
+
+@contextmanager
+def _declining(out: Path) -> Iterator[None]:
+    """If a method declines, its reason becomes the result."""
+    try:
+        yield
     except DeclinedError as reason:
         Bundle(info={"declined": str(reason)}).save(out)
+
+
+def _arguments(call: dict[str, Any], inputs: Inputs) -> list[Any]:
+    source, settings = _parts(inputs.source), _settings(call, inputs.choice)
+    if inputs.day is None:
+        return [source, settings, _context(call)]
+    model = [_model(inputs.model)] if inputs.model else []
+    return [*model, *_parts([inputs.day]), settings, _context(call, source)]
 
 
 def _model(pieces: list[Path]) -> Bundle:
@@ -105,9 +136,8 @@ def _settings(call: dict[str, Any], choice: Path | None) -> Any:
 
 
 def _context(call: dict[str, Any], source: tuple[Part, ...] = ()) -> Context:
-    device = call["device"]
-    if device != "cpu":
-        from driftline.training.devices import pick_device  # Linear methods do without torch.
+    if (device := call["device"]) != "cpu":
+        from driftline.training.devices import check_device  # Linear methods do without torch.
 
-        device = pick_device(device)
+        check_device(device)
     return Context(seeds=tuple(range(call["seeds"])), device=device, source=source)

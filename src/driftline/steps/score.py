@@ -23,7 +23,7 @@ def score(out: Path, *, rows: list[dict[str, Any]], cases: list[dict[str, Any]])
         }
         decoded = Bundle.load(case["predictions"])
         if "declined" in decoded.info:
-            lines.append(row | {"declined": decoded.info["declined"]})
+            lines.append(row | decoded.info)
             continue
         labels = Bundle.load(case["labels"]).arrays["labels"]
         truth, predictions = scored_bins(labels, decoded.arrays["predictions"])
@@ -36,6 +36,6 @@ def score(out: Path, *, rows: list[dict[str, Any]], cases: list[dict[str, Any]])
     columns = [*rows[0], "labelled_seconds", "unlabelled_seconds", "scored_seconds"]
     columns += ["seed", "metric", "value", "failed"]
     with out.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, [*columns, "declined"])
+        writer = csv.DictWriter(file, [*columns, "declined", "job_failed"])
         writer.writeheader()
         writer.writerows(lines)

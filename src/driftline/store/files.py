@@ -6,14 +6,15 @@ import uuid
 from pathlib import Path
 from typing import IO, Any
 
-from driftline.errors import InputError
-
 
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    draft.write_bytes(content)
-    draft.replace(path)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -28,13 +29,20 @@ def read_json(path: Path) -> Any:
         return None
 
 
-def lock(path: Path, *, busy: str = "", shared: bool = False) -> IO[str]:
-    """A lock, held while the file stays open. Wait for it, or refuse with the message `busy`."""
+def lock(path: Path, *, shared: bool = False) -> IO[str]:
+    """Waits for a lock, which is held while the file stays open."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("a+")
+    fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+    return file
+
+
+def try_lock(path: Path) -> IO[str] | None:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("a+")
     try:
-        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB * bool(busy))
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         file.close()
-        raise InputError(busy) from None
+        return None
     return file

@@ -14,10 +14,12 @@ Record = dict[str, Any]
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, writer: str = "") -> None:
+        """Each `writer` has its unfinished work apart, so that it can clear it away."""
         self.objects = root / "objects"
         self.keys = root / "keys"
-        self.drafts = root / "tmp"
+        self.drafts = root / "tmp" / writer
+        self.checkpoints = root / "checkpoints" / writer
         self.lock_file = root / "lock"
         self.digests = Digests(root / "digests")
 

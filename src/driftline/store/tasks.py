@@ -3,7 +3,7 @@
 import pkgutil
 import platform
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,9 +24,11 @@ class Task:
     settings: dict[str, Any] = field(default_factory=dict)  # plain JSON values
     inputs: dict[str, Any] = field(default_factory=dict)  # names, in any nest of lists and dicts
     calls: list[str] = field(default_factory=list)  # functions that the step loads by name
-    # These two are not part of the key.
+    # The rest is not part of the key.
     job: str = ""
     subject: str = ""  # what an error message is about
+    seconds: float = 0  # rough CPU time, if it is slow. Its step is then given a `checkpoint` path.
+    gpu: bool = False
 
     @property
     def input_names(self) -> list[str]:
@@ -53,7 +55,7 @@ class Graph:
         return next(reversed(self.tasks))
 
     def to_json(self) -> dict[str, Any]:
-        tasks = {name: asdict(task) for name, task in self.tasks.items()}
+        tasks = {name: vars(task) for name, task in self.tasks.items()}
         return {"tasks": tasks, "files": self.files, "results": self.results}
 
     @classmethod
@@ -68,26 +70,28 @@ class Graph:
         """Fill in every result that the store already holds. `absent` files are not there yet."""
         present = self.files.keys() - absent
         for name, task in self.tasks.items():
+            if name in self.results:
+                continue
             if all(each in self.results or each in present for each in task.input_names):
                 key = digest_value(self._recipe(task, store))
                 if digest := store.find(key):
                     self.results[name] = Result(key, digest)
 
     def build(self, store: Store) -> Iterator[str]:
-        """Get every missing result from the store or by computing it; yield the names computed.
+        """Make every missing result, and yield the names of those that had to be computed."""
+        return (name for name in self.tasks if name not in self.results and self.make(name, store))
 
-        Keys are taken anew, since code or data may have changed since the graph was planned.
+    def make(self, name: str, store: Store) -> bool:
+        """Get a result from the store or by computing it. Returns whether it was computed.
+
+        Its key is taken anew, since code or data may have changed since the graph was planned.
         """
-        for name, task in self.tasks.items():
-            if name in self.results:
-                continue
-            recipe = self._recipe(task, store)
+        with about(self.tasks[name].subject):
+            recipe = self._recipe(self.tasks[name], store)
             key = digest_value(recipe)
             stored = store.find(key)
-            with about(task.subject):
-                self.results[name] = Result(key, stored or self._compute(name, key, recipe, store))
-            if not stored:
-                yield name
+            self.results[name] = Result(key, stored or self._compute(name, key, recipe, store))
+        return not stored
 
     def _recipe(self, task: Task, store: Store) -> dict[str, Any]:
         """Everything that a result depends on. Its digest is the key."""
@@ -108,11 +112,14 @@ class Graph:
         task = self.tasks[name]
         inputs = replace_names(task.inputs, lambda each: self._checked_path(each, store))
         step = validate_call(pkgutil.resolve_name(task.step))
+        checkpoint = store.checkpoints / key
+        inputs |= {"checkpoint": checkpoint} if task.seconds else {}
         with store.draft() as draft:
             measured = step(draft, **task.settings, **inputs)
             if self._recipe(task, store) != recipe:
                 raise InputError("it changed while it was being read. Run again.")
             if edited := edited_since(recipe["code"]):
+                checkpoint.unlink(missing_ok=True)
                 raise InputError(f"{edited[0]} was edited while this job ran. Run again.")
             record = {
                 "name": name,
@@ -121,7 +128,9 @@ class Graph:
                 "created": datetime.now(UTC).isoformat(timespec="seconds"),
                 "host": platform.node(),
             }
-            return store.put(key, draft, record)
+            digest = store.put(key, draft, record)
+        checkpoint.unlink(missing_ok=True)
+        return digest
 
     def _checked_path(self, name: str, store: Store) -> Path:
         if name in self.files:

@@ -15,6 +15,8 @@ class Builder:
         """A rehearsal's tasks are so small that starting a job for each would dwarf them."""
         self.graph, self.rehearsal = Graph(), rehearsal
         self.prefix = ""  # the data set that names and jobs now belong to
+        # Tasks that may train together, by what they have in common and the most in a stack.
+        self.stackable: dict[tuple[str, int], list[str]] = {}
         self._file_names: dict[str, str] = {}
         self._task_names: dict[str, str] = {}
         self._job_names: dict[tuple[str, ...], str] = {}
@@ -35,7 +37,8 @@ class Builder:
         settings: dict[str, Any] | None = None,
         inputs: dict[str, Any] | None = None,
         calls: Sequence[str] = (),
-        subject: str = "",
+        stacks_with: tuple[Any, int] | None = None,
+        **scheduling: Any,
     ) -> str:
         """The name of this task, or of an equal one added before. `job` is a rule, then words."""
         identity = digest_value([step, settings, inputs])
@@ -47,9 +50,17 @@ class Builder:
                 inputs=inputs or {},
                 calls=list(calls),
                 job=self._job(*job),
-                subject=subject,
+                **scheduling,
             )
+            if stacks_with:
+                common, most = stacks_with
+                group = digest_value([self.prefix, common]), most
+                self.stackable.setdefault(group, []).append(name)
         return self._task_names[identity]
+
+    def unused_job(self, name: str) -> str:
+        self._jobs.add(name := _unused(name, self._jobs))
+        return name
 
     def _prefixed(self, name: str) -> str:
         return f"{self.prefix}/{name}" if self.prefix else name
@@ -60,8 +71,7 @@ class Builder:
         words = (self.prefix, *(word for word in words if word == TUNED or not self.rehearsal))
         if (rule, *words) not in self._job_names:
             slug = "-".join(re.findall(r"[a-z0-9_]+", " ".join(words).lower()))[:120] or "all"
-            self._job_names[rule, *words] = name = _unused(f"{rule}/{slug}", self._jobs)
-            self._jobs.add(name)
+            self._job_names[rule, *words] = self.unused_job(f"{rule}/{slug}")
         return self._job_names[rule, *words]
 
 

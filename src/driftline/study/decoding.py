@@ -58,16 +58,15 @@ class Decoder:
         job = self._job(day if stage.trains else None)
         source = self._source_inputs() if stage.needs_source else []
         inputs = {"model": [self.fit()], "day": handed, "source": source}
-        call = self._stage_call(stage, "adapt_settings")
-        model = self._add(self.task_name("adapt", day), "adapt", call, inputs, job)
+        model = self._train(self.task_name("adapt", day), stage, "adapt_settings", inputs, job)
         return self._predict(day, handed, [model], job)
 
     def _align(self, stage: Stage, day: DayTasks) -> str:
         source = [each.handed("unlabelled", "") for each in self.source if stage.needs_source]
         inputs = {"model": [], "day": day.handed("unlabelled", ""), "source": source}
-        call = self._stage_call(stage, "adapt_settings")
         words = [*self._who, *self._from, day.name]
-        return self._add("/".join(["adapt", *words]), "adapt", call, inputs, ["decode", *words])
+        name = "/".join(["adapt", *words])
+        return self._train(name, stage, "adapt_settings", inputs, ["decode", *words])
 
     def embedding(self, decoded: Decoded) -> str | None:
         if not self.run.method.features:
@@ -92,8 +91,7 @@ class Decoder:
         self, step: str, function: str, day: DayTasks, model: list[str], job: Sequence[str]
     ) -> str:
         inputs = {"model": model, "day": {"signal": day.signal("test")}}
-        call = self._call(function, uses_device=self.run.method.trains)
-        return self._add(self.task_name(step, day), step, call, inputs, job)
+        return self._add(self.task_name(step, day), step, self._call(function), inputs, job)
 
     def _fit(
         self,
@@ -102,29 +100,45 @@ class Decoder:
         job: Sequence[str],
         day: DayTasks | None = None,
     ) -> str:
-        call = self._stage_call(self.run.method.fit, "fit_settings")
-        return self._add(self.task_name(what, day), "fit", call, {"source": source}, job)
+        name, stage = self.task_name(what, day), self.run.method.fit
+        return self._train(name, stage, "fit_settings", {"source": source}, job)
+
+    def _train(
+        self, name: str, stage: Stage, which: str, inputs: dict[str, Any], job: Sequence[str]
+    ) -> str:
+        options = [plain(getattr(run, which)) for run in self.run.candidates or [self.run]]
+        # A stage in which the candidates do not differ need not wait for the choice.
+        if chosen := any(each != options[0] for each in options):
+            inputs = inputs | {"choice": self.choice}
+        call = self._call(stage.function, self.study.device if stage.trains else "cpu") | {
+            "settings_class": f"{stage.settings.__module__}:{stage.settings.__qualname__}",
+            "settings": options if chosen else options[0],
+        }
+        scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda"}
+        if stage.trains:
+            scheduling["seconds"] = self.study.seeds * stage.seconds_with(options)
+        # A tuned run waits for its candidates, so it cannot be in their stack.
+        if stage.stacks is not None and not self.choice and self.study.cases_in_a_stack > 1:
+            fixed = {key: value for key, value in options[0].items() if key not in stage.stacks}
+            scheduling["stacks_with"] = call | {"settings": fixed}, self.study.cases_in_a_stack
+        return self._add(name, "train", call, inputs, job, **scheduling)
 
     def _add(
-        self, name: str, step: str, call: dict[str, Any], inputs: dict[str, Any], job: Sequence[str]
+        self,
+        name: str,
+        step: str,
+        call: dict[str, Any],
+        inputs: dict[str, Any],
+        job: Sequence[str],
+        **scheduling: Any,
     ) -> str:
-        if isinstance(call.get("settings"), list):
-            inputs = inputs | {"choice": self.choice}
         calls = [call[role] for role in ("function", "settings_class") if role in call]
+        step, settings = f"decode:{step}", {"call": call}
         return self.builder.add(
-            name, f"decode:{step}", job=job, settings={"call": call}, inputs=inputs, calls=calls
+            name, step, job=job, settings=settings, inputs=inputs, calls=calls, **scheduling
         )
 
-    def _stage_call(self, stage: Stage, which: str) -> dict[str, Any]:
-        """A stage in which the candidates do not differ need not wait for the choice."""
-        options = [plain(getattr(run, which)) for run in self.run.candidates or [self.run]]
-        return self._call(stage.function, uses_device=stage.trains) | {
-            "settings_class": f"{stage.settings.__module__}:{stage.settings.__qualname__}",
-            "settings": options if any(each != options[0] for each in options) else options[0],
-        }
-
-    def _call(self, function: str, *, uses_device: bool) -> dict[str, Any]:
-        device = self.study.device if uses_device else "cpu"
+    def _call(self, function: str, device: str = "cpu") -> dict[str, Any]:
         return {"function": function, "seeds": self.study.seeds, "device": device}
 
     def _source_inputs(self) -> list[dict[str, str]]:

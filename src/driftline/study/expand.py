@@ -1,9 +1,9 @@
 """A study becomes a graph of tasks, from its files to its report."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError, about, choices
@@ -17,13 +17,16 @@ from driftline.study.published import load_published
 from driftline.study.rehearsal import rehearsal_of
 from driftline.study.runs import Run, resolve_runs
 from driftline.study.schema import Study
+from driftline.study.stacking import stack_tasks
+
+Device = Literal["cpu", "cuda"]
 
 
 @dataclass(frozen=True)
 class Expansion:
     name: str
     graph: Graph  # its last task makes the report
-    timed: list[dict[str, str]]  # the rows of timings.csv, each with its `task`
+    timed: list[dict[str, Any]]  # the rows of timings.csv, each with its `task`
     partial: bool  # only some of the study's methods
     cache: Cache
     downloads: list[Download]  # those that the cache still lacks
@@ -34,9 +37,14 @@ def expand_file(
     only: Sequence[str] = (),
     overrides: Mapping[str, Any] | None = None,
     rehearse: bool = False,
+    pick_device: Callable[[str], Device] = lambda asked: "cuda" if asked == "cuda" else "cpu",
 ) -> Expansion:
     with about(path):
-        return expand(load_datasets(path, overrides), path.parent.resolve(), only, rehearse)
+        studies = {
+            name: replace(study, device=pick_device(study.device))
+            for name, study in load_datasets(path, overrides).items()
+        }
+        return expand(studies, path.parent.resolve(), only, rehearse)
 
 
 def expand(
@@ -58,7 +66,7 @@ def expand(
             builder.prefix = name
             datasets.append(add_dataset(name, study, runs, days, builder))
             all_days += days
-    builder.prefix = ""
+    builder.prefix, stacked = "", stack_tasks(builder)
     builder.add(
         "report",
         "report:report",
@@ -70,7 +78,9 @@ def expand(
         },
         inputs={"datasets": [each.inputs for each in datasets]},
     )
-    timed = [row for each in datasets for row in each.timed]
+    timed: list[dict[str, Any]] = [row for each in datasets for row in each.timed]
+    for row in [row for row in timed if row["task"] in stacked]:
+        row["task"], row["shared_by"] = stacked[row["task"]]
     lacking = [download for download in downloads_for(all_days) if cache.lacks(download)]
     return Expansion(study.name, builder.graph, timed, bool(only), cache, lacking)
 

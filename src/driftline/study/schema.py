@@ -74,6 +74,7 @@ Texts = Annotated[list[str], BeforeValidator(_listed)]
 Entry = Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)]
 NOT_EMPTY = {"min_length": 1}
 LARGEST_GRID = 100_000
+STACK_ON_A_GPU = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,10 +162,20 @@ class Study(Settings):
     published: str | None = None
     seeds: int = field(default=3, metadata={"ge": 1, "le": 100})
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    stack: int | None = field(default=None, metadata={"ge": 1, "le": 4096})  # models at once
 
     def __post_init__(self) -> None:
         if self.name.lower() == "store":
             raise ValueError("the name 'store' is taken by the store; choose another `name`")
+        if self.stack and self.stack < self.seeds:
+            raise ValueError(
+                f"seeds always train together, so `stack` must be {self.seeds} or more"
+            )
+
+    @property
+    def cases_in_a_stack(self) -> int:
+        """Days and variants, each with all seeds. A CPU gains nothing from more than one."""
+        return (self.stack or (STACK_ON_A_GPU if self.device == "cuda" else 0)) // self.seeds
 
 
 @dataclass(frozen=True, kw_only=True)

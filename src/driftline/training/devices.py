@@ -8,12 +8,9 @@ import torch
 from driftline.errors import InputError
 
 
-def pick_device(requested: str) -> str:
-    if requested == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if requested == "cuda" and not torch.cuda.is_available():
-        raise InputError("device: torch finds no CUDA GPU here. Use `device: auto` or `cpu`.")
-    return requested
+def check_device(device: str) -> None:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise InputError(f"torch {torch.__version__} finds no CUDA GPU here. Use `device: cpu`.")
 
 
 @contextmanager

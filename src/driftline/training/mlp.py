@@ -60,10 +60,6 @@ class Mlp:
     def __call__(self, inputs: Tensor, noise: Streams | None = None) -> Tensor:
         return self.head(self.features(inputs, noise))
 
-    def for_each_member(self, samples: Tensor) -> Tensor:
-        """The same (sample, width) tensor for every member, without a copy."""
-        return samples.expand(len(self.weights[0]), -1, -1)
-
     def copy(self) -> "Mlp":
         return Mlp(
             [weight.detach().clone() for weight in self.weights],

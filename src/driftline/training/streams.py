@@ -1,39 +1,55 @@
-"""Random draws for a stack of models. Each member has its own stream; axis 0 is the member."""
+"""Random draws for a stack of models. Each seed has its own stream; axis 0 is the member."""
 
 import math
 import zlib
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from driftline.training.sizes import Sizes
+
 MASKS_DRAWN = 2048
 
 
 class Streams:
-    def __init__(self, seeds: Sequence[int], device: str, purpose: str) -> None:
-        """Streams with another `purpose` are independent of these, even for the same seeds."""
-        self.device = device
+    def __init__(self, seeds: Sequence[int], device: str, purpose: str, cases: int = 1) -> None:
+        """Streams with another `purpose` are independent of these, even for the same seeds.
+
+        A stack's `cases` share each seed's draws, as they would if trained apart. So the number
+        of kernels does not grow with them.
+        """
+        self.device, self._cases = device, cases
         mixed = (np.random.SeedSequence([seed, zlib.crc32(purpose.encode())]) for seed in seeds)
-        self._generators = [
+        self.generators = [
             torch.Generator(device).manual_seed(int(each.generate_state(1)[0])) for each in mixed
         ]
 
     def uniform(self, *shape: int) -> Tensor:
-        return self._fill(shape, torch.float32, lambda row, rng: row.uniform_(generator=rng))
+        return self.for_members(self._draw(shape, torch.float32, Tensor.uniform_))
 
     def normal(self, *shape: int) -> Tensor:
-        return self._fill(shape, torch.float32, lambda row, rng: row.normal_(generator=rng))
+        return self.for_members(self._draw(shape, torch.float32, Tensor.normal_))
 
-    def integers(self, below: int, *shape: int) -> Tensor:
-        return self._fill(shape, torch.int64, lambda row, rng: row.random_(below, generator=rng))
+    def integers(self, below: int | Sizes, *shape: int) -> Tensor:
+        bound = below.each if isinstance(below, Sizes) else below
+        if isinstance(bound, Tensor):
+            return self.integers(2**62, *shape) % bound.view(-1, *[1] * len(shape))
+        return self.for_members(self._draw(shape, torch.int64, Tensor.random_, bound))
 
-    def batches(self, samples: int, size: int) -> Tensor:
-        """One shuffled epoch of whole batches: indices of shape (step, member, sample)."""
-        size = min(size, samples)
-        order = self.uniform(samples).argsort(dim=1, stable=True)
-        return order[:, : samples // size * size].unflatten(1, (-1, size)).transpose(0, 1)
+    def batches(self, samples: int | Sizes, size: int) -> Tensor:
+        """One shuffled epoch of whole batches: indices of shape (step, member, sample).
+
+        A member with fewer samples than the others has its padding last.
+        """
+        most = samples.most if isinstance(samples, Sizes) else samples
+        size, places = min(size, most), self.uniform(most)
+        for members, count in samples.runs if isinstance(samples, Sizes) else ():
+            places[members, count:].fill_(torch.inf)
+        order = places.argsort(dim=1, stable=True)
+        return order[:, : most // size * size].unflatten(1, (-1, size)).transpose(0, 1)
 
     def dropout(self, rate: float, *shape: int) -> Tensor:
         """Factors that drop at `rate`, rounded to 1/256, and keep the mean at one.
@@ -41,23 +57,19 @@ class Streams:
         One 64-bit draw serves eight factors, which is several times faster than `bernoulli_`.
         """
         count, threshold = math.prod(shape), round(256 * rate)
-        words = self._fill(
-            (-(-count // 8),),
-            torch.int64,
-            lambda row, rng: row.random_(-(2**63), None, generator=rng),
-        )
+        words = self._draw((-(-count // 8),), torch.int64, Tensor.random_, -(2**63), None)
         kept = words.view(torch.uint8)[:, :count].ge_(threshold)
-        return kept.float().mul_(256 / (256 - threshold)).unflatten(1, shape)
+        return self.for_members(kept.float().mul_(256 / (256 - threshold)).unflatten(1, shape))
 
-    def _fill(
-        self,
-        shape: tuple[int, ...],
-        dtype: torch.dtype,
-        draw: Callable[[Tensor, torch.Generator], Tensor],
+    def for_members(self, by_seed: Tensor) -> Tensor:
+        return by_seed.expand(self._cases, *by_seed.shape).flatten(0, 1)
+
+    def _draw(
+        self, shape: tuple[int, ...], dtype: torch.dtype, fill: Callable[..., Tensor], *bounds: Any
     ) -> Tensor:
-        values = torch.empty(len(self._generators), *shape, dtype=dtype, device=self.device)
-        for row, generator in zip(values, self._generators, strict=True):
-            draw(row, generator)
+        values = torch.empty(len(self.generators), *shape, dtype=dtype, device=self.device)
+        for row, generator in zip(values, self.generators, strict=True):
+            fill(row, *bounds, generator=generator)
         return values
 
 
@@ -69,14 +81,16 @@ class ChannelMasks:
     """
 
     def __init__(self, streams: Streams, channels: int, share: float) -> None:
-        self._streams = streams
-        order = streams.uniform(MASKS_DRAWN, channels).argsort(dim=2, stable=True)
-        self._masks = (order >= round(share * channels)).float()
+        self._streams, seeds = streams, len(streams.generators)
+        order = streams.uniform(MASKS_DRAWN, channels)[:seeds].argsort(dim=2, stable=True)
+        self._masks = (order >= round(share * channels)).float().flatten(0, 1)
+        first_rows = MASKS_DRAWN * torch.arange(seeds, device=streams.device)
+        self._first_rows = streams.for_members(first_rows[:, None])
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Mask inputs of shape (member, sample, channel)."""
         picks = self._streams.integers(MASKS_DRAWN, inputs.shape[1])
-        return take(self._masks, picks).mul_(inputs)
+        return take(self._masks, picks + self._first_rows).mul_(inputs)
 
 
 def take(values: Tensor, indices: Tensor) -> Tensor:

@@ -30,12 +30,19 @@ class AlignerSettings(Settings):
 
 
 ALIGN = Stage(
-    "driftline.methods.adan.aligner:adapt", AlignerSettings, trains=True, needs_source=True
+    "driftline.methods.adan.aligner:adapt",
+    AlignerSettings,
+    trains=True,
+    seconds=20,
+    stacks=(),
+    needs_source=True,
 )
 
 METHOD = Method(
     summary="Aligns the new day until the source's autoencoder reconstructs it as well as its own",
-    fit=Stage("driftline.methods.adan.autoencoder:fit", AutoencoderSettings, trains=True),
+    fit=Stage(
+        "driftline.methods.adan.autoencoder:fit", AutoencoderSettings, trains=True, seconds=6
+    ),
     adapt={"unlabelled": ALIGN},
     predict="driftline.methods.adan.aligner:predict",
     features="driftline.methods.adan.aligner:latents",

@@ -7,41 +7,49 @@ from torch import Tensor
 from driftline.bundle import Array, Bundle
 from driftline.methods.adan import AlignerSettings
 from driftline.part import Part
-from driftline.training import rates
+from driftline.training import rates, resuming
 from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
 from driftline.training.mlp import Mlp, in_chunks
 from driftline.training.optimiser import Adam
 from driftline.training.ridge import apply_filter
-from driftline.training.streams import Streams, take
+from driftline.training.stack import Case, Stack, Stackable
 
 
-@flushed_denormals()
-def adapt(model: Bundle, day: Part, settings: AlignerSettings, context: Context) -> Bundle:
-    source, target = (
-        torch.tensor(rates.in_windows(model, days), device=context.device)
-        for days in (context.source, [day])
+def _prepare(
+    model: Bundle, day: Part, settings: AlignerSettings, context: Context
+) -> Case[AlignerSettings]:
+    samples = rates.both_days(model, day, context)
+    batch = min(settings.adapt_batch, len(samples["target"]))
+    steps = len(samples["target"]) // batch
+    return Case(model=model, settings=settings, samples=samples, batch=batch, steps=steps)
+
+
+def _train(stack: Stack[AlignerSettings]) -> list[Bundle]:
+    settings, streams, (source, target) = stack.settings, stack.streams, stack.samples.values()
+    encoder, decoder = stack.network("encoder_"), stack.network("decoder_")
+    generator = _identity(encoder.weights[0])
+    aligning = Adam(generator.parameters, settings.generator_rate, ascends=True, pace=stack.pace)
+    judging = Adam(
+        encoder.parameters + decoder.parameters, settings.discriminator_rate, pace=stack.pace
     )
-    streams = Streams(context.seeds, context.device, "adapt")
-    encoder, decoder = (Mlp.from_bundle(model, context.device, n) for n in ("encoder_", "decoder_"))
-    generator = _identity(len(context.seeds), source)
-    aligning = Adam(generator.parameters, settings.generator_rate, ascends=True)
-    judging = Adam(encoder.parameters + decoder.parameters, settings.discriminator_rate)
-    for _ in range(settings.adapt_epochs):
+    state = aligning.state + judging.state
+    for _ in resuming.epochs(settings.adapt_epochs, stack.context, streams, state):
         # Batches are tiny, so an epoch's are drawn at once.
-        rows = streams.batches(len(target), settings.adapt_batch).transpose(0, 1)
+        rows = streams.batches(target.sizes, stack.batch).transpose(0, 1)
         steps, size = rows.shape[1:]
-        old = take(source, streams.integers(len(source), steps, size))
-        noise = settings.input_noise * streams.normal(steps, 2 * size, source.shape[1])
-        for x, y, jitter in zip(
-            *(each.unbind(1) for each in (old, take(target, rows), noise)), strict=True
-        ):
-            gap = residual_gap(generator, encoder, decoder, x, y, jitter)
+        old = source[streams.integers(source.sizes, steps, size)]
+        noise = settings.input_noise * streams.normal(steps, 2 * size, source.width)
+        batches = list(zip(old.unbind(1), target[rows].unbind(1), noise.unbind(1), strict=True))
+        for step in stack.pace.epoch():
+            gap = residual_gap(generator, encoder, decoder, *batches[step])
             # The generator's loss is the part of the gap that it can reach, with its sign turned.
             gradients = torch.autograd.grad(gap.sum(), aligning.parameters + judging.parameters)
             aligning.descend(gradients[: len(aligning.parameters)])
             judging.descend(gradients[len(aligning.parameters) :])
-    return model | generator.to_bundle("generator_")
+    return stack.models(generator, "generator_")
+
+
+adapt = Stackable(_prepare, _train, "adapt")
 
 
 def residual_gap(
@@ -67,8 +75,8 @@ def predict(model: Bundle, part: Part, context: Context) -> Array:
     return np.stack([apply_filter(model, each, inputs, part) for each, inputs in pairs])
 
 
-def _identity(members: int, like: Tensor) -> Mlp:
-    """Rates are not negative, so its ELU passes them unchanged."""
-    eye = torch.eye(like.shape[1], device=like.device)
+def _identity(like: Tensor) -> Mlp:
+    """For the inputs of the layer `like`. Rates are not negative, so its ELU passes them."""
+    members, eye = len(like), torch.eye(like.shape[1], device=like.device)
     weights = [eye.repeat(members, 1, 1) for _ in range(2)]
     return Mlp(weights, [like.new_zeros(members, 1, len(eye)) for _ in weights], 0, elu=True)

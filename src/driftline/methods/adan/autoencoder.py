@@ -10,7 +10,7 @@ from torch import Tensor
 from driftline.bundle import Array, Bundle
 from driftline.methods.adan import AutoencoderSettings
 from driftline.part import Part
-from driftline.training import frontend, rates
+from driftline.training import frontend, rates, resuming
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.mlp import Mlp, in_chunks
@@ -49,14 +49,14 @@ def fit(source: Sequence[Part], settings: AutoencoderSettings, context: Context)
         [p for network in networks for p in network.parameters], settings.learning_rate
     )
     balance = x.new_ones(len(context.seeds))  # λ
-    for _ in range(settings.epochs):
+    for _ in resuming.epochs(settings.epochs, context, streams, [*optimiser.state, balance]):
         totals = x.new_zeros(2, len(context.seeds))
         for rows in streams.batches(len(y), settings.batch):
             inputs = take(x, take(sequences, rows).flatten(1))
             errors = torch.stack(losses(networks, inputs, take(y, rows)))
             optimiser.step(balance * errors[0] + errors[1])
             totals += errors.detach()
-        balance = totals[1] / totals[0]
+        balance.copy_(totals[1] / totals[0])
 
     encoder = networks.encoder.copy()
     latents = [in_chunks(encoder, day, context) for day in by_day]

@@ -28,6 +28,8 @@ ALIGN = Stage(
     "driftline.methods.cyclegan.aligner:align",
     AlignerSettings,
     trains=True,
+    seconds=30,
+    stacks=("cycle_weight", "identity_weight"),
     needs_source=True,
     serves_all_targets=True,
 )

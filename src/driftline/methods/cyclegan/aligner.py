@@ -3,21 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from driftline.bundle import Array, Bundle
 from driftline.methods.cyclegan import AlignerSettings
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
-from driftline.training import frontend, rates
+from driftline.training import frontend, rates, resuming
 from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
 from driftline.training.mlp import Mlp, in_chunks
 from driftline.training.optimiser import Adam
 from driftline.training.ridge import apply_filter
 from driftline.training.scaling import standardise
-from driftline.training.streams import Streams, take
+from driftline.training.stack import Case, Stack, Stackable
+from driftline.training.streams import Streams
 
 
 class Side(NamedTuple):
@@ -27,34 +26,43 @@ class Side(NamedTuple):
     discriminator: Mlp
 
 
-@flushed_denormals()
-def align(day: Part, settings: AlignerSettings, context: Context) -> Bundle:
+def _prepare(day: Part, settings: AlignerSettings, context: Context) -> Case[AlignerSettings]:
     model = frontend.choose_channels(context.source, settings.smoothing)
     model = rates.with_rate_scale(model, context.source, settings.mean_input)
-    source, target = (
-        torch.tensor(rates.in_windows(model, days), device=context.device)
-        for days in (context.source, [day])
-    )
-    streams, width = Streams(context.seeds, context.device, "adapt"), source.shape[1]
+    samples = rates.both_days(model, day, context)
+    fewest = min(map(len, samples.values()))
+    batch = min(settings.batch, fewest)
+    return Case(model=model, settings=settings, samples=samples, batch=batch, steps=fewest // batch)
+
+
+def _train(stack: Stack[AlignerSettings]) -> list[Bundle]:
+    settings, streams, (source, target) = stack.settings, stack.streams, stack.samples.values()
+    width = source.width
     old, new = (
         Side(*(Mlp.initial([width] * 3 + [out], settings.dropout, streams) for out in (width, 1)))
         for _ in range(2)
     )
-    generators = Adam(old.generator.parameters + new.generator.parameters, settings.generator_rate)
-    discriminators = Adam(
-        old.discriminator.parameters + new.discriminator.parameters, settings.discriminator_rate
+    generators, discriminators = (
+        Adam(one.parameters + other.parameters, rate, pace=stack.pace)
+        for one, other, rate in [
+            (old.generator, new.generator, settings.generator_rate),
+            (old.discriminator, new.discriminator, settings.discriminator_rate),
+        ]
     )
-    size = min(settings.batch, len(source), len(target))
-    for _ in range(settings.epochs):
-        epochs = (streams.batches(len(samples), size) for samples in (source, target))
-        for source_rows, target_rows in zip(*epochs, strict=False):
-            x, y = take(source, source_rows), take(target, target_rows)
+    state = generators.state + discriminators.state
+    for _ in resuming.epochs(settings.epochs, stack.context, streams, state):
+        source_rows, target_rows = (streams.batches(x.sizes, stack.batch) for x in (source, target))
+        for step in stack.pace.epoch():
+            x, y = source[source_rows[step]], target[target_rows[step]]
             generating, judging = losses(old, new, x, y, settings, streams)
             # A generator step does not change the discriminators, so one forward pass serves both.
             gradients = generators.gradients(generating, keep_graph=True)
             discriminators.step(judging)
             generators.descend(gradients)
-    return model | old.generator.to_bundle()
+    return stack.models(old.generator)
+
+
+align = Stackable(_prepare, _train, "adapt")
 
 
 def losses(

@@ -17,7 +17,14 @@ class DadcfSettings(FineTuning):
     mmd_weight: float = field(default=0.2, metadata=NOT_NEGATIVE)
 
 
-ALIGN = Stage("driftline.methods.dadcf.align:adapt", DadcfSettings, trains=True, needs_source=True)
+ALIGN = Stage(
+    "driftline.methods.dadcf.align:adapt",
+    DadcfSettings,
+    trains=True,
+    seconds=1,
+    stacks=("mmd_weight",),
+    needs_source=True,
+)
 
 METHOD = replace(
     static.METHOD,

@@ -25,7 +25,9 @@ class RpdSettings(MlpSettings, Robustness):
 
 METHOD = Method(
     summary="UnSPC's masked pre-training alone, behind the new day's own scaling",
-    fit=Stage("driftline.methods.rpd.pretrain:fit", RpdSettings, trains=True),
+    fit=Stage(
+        "driftline.methods.rpd.pretrain:fit", RpdSettings, trains=True, seconds=1, stacks=("alpha",)
+    ),
     adapt={"unlabelled": RESCALE},
     predict="driftline.training.mlp:predict",
     features="driftline.training.mlp:features",

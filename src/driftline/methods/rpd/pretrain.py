@@ -8,28 +8,36 @@ from torch import Tensor
 from driftline.bundle import Bundle
 from driftline.methods.rpd import RpdSettings
 from driftline.part import Part
-from driftline.training import frontend
+from driftline.training import frontend, resuming
 from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
 from driftline.training.losses import feature_label_consistency, mean_squared_error
 from driftline.training.mlp import Mlp
 from driftline.training.optimiser import TeacherStudent
-from driftline.training.streams import ChannelMasks, Streams, take
+from driftline.training.stack import Case, Stack, Stackable
+from driftline.training.streams import ChannelMasks, Streams
 
 
-@flushed_denormals()
-def fit(source: Sequence[Part], settings: RpdSettings, context: Context) -> Bundle:
+def _prepare(source: Sequence[Part], settings: RpdSettings, context: Context) -> Case[RpdSettings]:
     model = frontend.fit_frontend(source, settings.smoothing)
-    x, y = (torch.tensor(each, device=context.device) for each in frontend.samples(model, source))
-    streams = Streams(context.seeds, context.device, "fit")
-    network = Mlp.initial([x.shape[1], *settings.hidden, y.shape[1]], settings.dropout, streams)
-    pair = TeacherStudent(network, settings, settings.warm_up)
-    mask = ChannelMasks(streams, x.shape[1], settings.masked_share)
-    for _ in range(settings.epochs):
-        for batch in streams.batches(len(x), settings.batch):
-            clean, labels = take(x, batch), take(y, batch)
+    x, y = frontend.samples(model, source)
+    batch, samples = min(settings.batch, len(x)), {"x": x, "y": y}
+    return Case(model=model, settings=settings, samples=samples, batch=batch, steps=len(x) // batch)
+
+
+def _train(stack: Stack[RpdSettings]) -> list[Bundle]:
+    settings, streams, (x, y) = stack.settings, stack.streams, stack.samples.values()
+    network = Mlp.initial([x.width, *settings.hidden, y.width], settings.dropout, streams)
+    pair = TeacherStudent(network, settings, settings.warm_up, stack.pace)
+    mask = ChannelMasks(streams, x.width, settings.masked_share)
+    for _ in resuming.epochs(settings.epochs, stack.context, streams, pair.state):
+        rows = streams.batches(x.sizes, stack.batch)
+        for step in stack.pace.epoch():
+            clean, labels = x[rows[step]], y[rows[step]]
             pair.step(pretraining_loss(pair, clean, mask(clean), labels, settings.alpha, streams))
-    return model | pair.teacher.to_bundle()
+    return stack.models(pair.teacher)
+
+
+fit = Stackable(_prepare, _train, "fit")
 
 
 def pretraining_loss(

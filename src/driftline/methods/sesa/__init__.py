@@ -20,7 +20,9 @@ class SesaSettings(FineTuning):
     subdomains: int = field(default=4, metadata=POSITIVE)
 
 
-ALIGN = Stage("driftline.methods.sesa.align:adapt", SesaSettings, trains=True, needs_source=True)
+ALIGN = Stage(
+    "driftline.methods.sesa.align:adapt", SesaSettings, trains=True, seconds=2, needs_source=True
+)
 
 METHOD = replace(
     static.METHOD,

@@ -9,17 +9,20 @@ from driftline.part import Part
 from driftline.training import frontend
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
-from driftline.training.finetuning import FineTuner
+from driftline.training.finetuning import FineTuner, prepare
 from driftline.training.losses import feature_label_consistency, mean_squared_error, mmd
+from driftline.training.stack import Stack
 from driftline.training.streams import take
 
 
 @flushed_denormals()
 def adapt(model: Bundle, day: Part, settings: SesaSettings, context: Context) -> Bundle:
-    tuner = FineTuner(model, day, settings, context)
+    """Days differ in their bands, so each has a stack to itself."""
+    case = prepare(model, day, settings, context)
+    stack = Stack([case], context, "adapt")
+    tuner = FineTuner(stack)
     shots, shot_labels = (
-        torch.tensor(each, device=context.device)
-        for each in frontend.samples(tuner.rescaled, [day])
+        torch.tensor(each, device=context.device) for each in frontend.samples(case.model, [day])
     )
     labels = [
         np.concatenate([each.known_labels[each.labelled] for each in days])
@@ -33,11 +36,11 @@ def adapt(model: Bundle, day: Part, settings: SesaSettings, context: Context) ->
     for batch in tuner.batches():
         # Equally many from each band, on the source and among the shots.
         old, new = (
-            torch.cat([rows[tuner.streams.integers(len(rows), size)] for rows in side], dim=1)
+            torch.cat([rows[stack.streams.integers(len(rows), size)] for rows in side], dim=1)
             for side in zip(*bands, strict=True)
         )
         source, target, old_bands, new_bands = tuner.features(
-            batch.source, batch.target, take(tuner.source, old), take(shots, new)
+            batch.source, batch.target, stack.samples["source"][old], take(shots, new)
         )
         labelled = torch.cat([source, new_bands], dim=1)
         truth = torch.cat([batch.labels, take(shot_labels, new)], dim=1)
@@ -48,7 +51,7 @@ def adapt(model: Bundle, day: Part, settings: SesaSettings, context: Context) ->
             + settings.subdomain_weight * mmd(*by_band).unflatten(0, (-1, len(bands))).mean(dim=1)
             + settings.consistency_weight * feature_label_consistency(labelled, truth)
         )
-    return tuner.model()
+    return stack.models(tuner.network)[0]
 
 
 def speed_bands(source: Array, shots: Array, count: int) -> list[tuple[Array, Array]]:

@@ -5,7 +5,7 @@ from driftline.training.settings import MlpSettings
 
 METHOD = Method(
     summary="A small network trained on the source days and left as it is",
-    fit=Stage("driftline.methods.static.train:fit", MlpSettings, trains=True),
+    fit=Stage("driftline.methods.static.train:fit", MlpSettings, trains=True, seconds=0.4),
     adapt={"zero-shot": OnNewDay.KEEP},
     predict="driftline.training.mlp:predict",
     features="driftline.training.mlp:features",

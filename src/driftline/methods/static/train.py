@@ -7,7 +7,7 @@ from torch import Tensor
 
 from driftline.bundle import Bundle
 from driftline.part import Part
-from driftline.training import frontend
+from driftline.training import frontend, resuming
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.losses import mean_squared_error
@@ -32,7 +32,7 @@ def train(source: Sequence[Part], settings: MlpSettings, context: Context, loss:
     streams = Streams(context.seeds, context.device, "fit")
     network = Mlp.initial([x.shape[1], *settings.hidden, y.shape[1]], settings.dropout, streams)
     optimiser = Adam(network.parameters, settings.learning_rate, settings.weight_decay)
-    for _ in range(settings.epochs):
+    for _ in resuming.epochs(settings.epochs, context, streams, optimiser.state):
         for batch in streams.batches(len(x), settings.batch):
             optimiser.step(loss(network, take(x, batch), take(y, batch), streams))
     return model | network.to_bundle()

@@ -28,7 +28,12 @@ class RefineSettings(Optimised, rpd.Robustness):
 
 
 REFINE = Stage(
-    "driftline.methods.unspc.refine:adapt", RefineSettings, trains=True, needs_source=True
+    "driftline.methods.unspc.refine:adapt",
+    RefineSettings,
+    trains=True,
+    seconds=2,
+    stacks=("alpha", "beta", "eta", "phi", "rank_decay", "first_share", "share_step"),
+    needs_source=True,
 )
 
 METHOD = replace(

@@ -9,14 +9,15 @@ from torch import Tensor
 from driftline.bundle import Bundle
 from driftline.methods.rpd.pretrain import source_loss
 from driftline.methods.unspc import RefineSettings
-from driftline.methods.unspc.selection import Reliable, pseudo_label, select
+from driftline.methods.unspc.selection import Reliable, pseudo_label, reliable_count, select
 from driftline.part import Part
+from driftline.training import resuming
 from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
 from driftline.training.finetuning import both_days
 from driftline.training.losses import mean_squared_error, mmd, squared_error
 from driftline.training.mlp import Mlp
 from driftline.training.optimiser import TeacherStudent
+from driftline.training.stack import Case, Stack, Stackable
 from driftline.training.streams import ChannelMasks, Streams, take
 
 
@@ -31,24 +32,35 @@ class Batch(NamedTuple):
     target: Tensor
 
 
-@flushed_denormals()
-def adapt(model: Bundle, day: Part, settings: RefineSettings, context: Context) -> Bundle:
-    rescaled, source, source_labels, target = both_days(model, day, context)
-    streams = Streams(context.seeds, context.device, "adapt")
-    mask = ChannelMasks(streams, target.shape[1], settings.masked_share)
+def _prepare(
+    model: Bundle, day: Part, settings: RefineSettings, context: Context
+) -> Case[RefineSettings]:
+    rescaled, samples = both_days(model, day, context)
+    batch, steps = settings.batch, max(len(samples["target"]) // settings.batch, 1)
+    return Case(model=rescaled, settings=settings, samples=samples, batch=batch, steps=steps)
+
+
+def _train(stack: Stack[RefineSettings]) -> list[Bundle]:
+    settings, streams = stack.settings, stack.streams
+    source, source_labels, target = stack.samples.values()
+    mask = ChannelMasks(streams, target.width, settings.masked_share)
     # Eq. 1 counts from zero again: after thousands of steps a running mean no longer moves.
-    pair = TeacherStudent(Mlp.from_bundle(model, context.device), settings, warm_up=0)
+    pair = TeacherStudent(stack.network(), settings, warm_up=0, pace=stack.pace)
+    counts = [
+        stack.sizes([reliable_count(len(c.samples["target"]), t, c.settings) for c in stack.cases])
+        for t in range(settings.cycles)
+    ]
 
     def draw(reliable: Reliable) -> Batch:
-        sizes = len(source), len(reliable.weights), len(target)
-        s, r, t = (streams.integers(size, settings.batch) for size in sizes)
+        sizes = source.sizes, reliable.size, target.sizes
+        s, r, t = (streams.integers(size, stack.batch) for size in sizes)
         return Batch(
-            take(source, s),
-            take(source_labels, s),
-            take(target, reliable.indices.gather(1, r)),
+            source[s],
+            source_labels[s],
+            target[reliable.indices.gather(1, r)],
             take(reliable.labels, r),
-            reliable.weights[r],
-            take(target, t),
+            reliable.weights.gather(1, r),
+            target[t],
         )
 
     def adapting(batch: Batch) -> Tensor:
@@ -63,14 +75,16 @@ def adapt(model: Bundle, day: Part, settings: RefineSettings, context: Context) 
         "generalisation": [generalising],
         "joint": [lambda batch: adapting(batch) + generalising(batch)],
     }
-    steps = max(len(target) // settings.batch, 1)
-    for cycle in range(settings.cycles):
+    for cycle in resuming.epochs(settings.cycles, stack.context, streams, pair.state):
         labels, uncertainty = pseudo_label(pair, target, mask, settings.passes, streams)
-        reliable = select(labels, uncertainty, cycle, settings)
+        reliable = select(labels, uncertainty, counts[cycle], settings.rank_decay)
         for loss in phases[settings.phases]:
-            for _ in range(steps):
+            for _ in stack.pace.epoch():
                 pair.step(loss(draw(reliable)))
-    return rescaled | pair.teacher.to_bundle()
+    return stack.models(pair.teacher)
+
+
+adapt = Stackable(_prepare, _train, "adapt")
 
 
 def adaptation_loss(

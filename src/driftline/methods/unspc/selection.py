@@ -10,9 +10,12 @@ from torch import Tensor
 from driftline.methods.unspc import RefineSettings
 from driftline.training.losses import squared_error
 from driftline.training.optimiser import TeacherStudent
+from driftline.training.sizes import Sizes
+from driftline.training.stack import Samples
 from driftline.training.streams import Streams, take
 
-SAMPLES_AT_ONCE = 512  # keeps the activations of every pass in the processor's cache
+# A processor is fastest with every pass in its cache, and a GPU with few kernels.
+SAMPLES_AT_ONCE = {"cpu": 512, "cuda": 4096}
 
 
 class Reliable(NamedTuple):
@@ -20,21 +23,21 @@ class Reliable(NamedTuple):
 
     indices: Tensor  # (member, sample): rows of the new day's inputs
     labels: Tensor  # (member, sample, output)
-    weights: Tensor  # (sample,)
+    weights: Tensor  # (member, sample)
+    size: Sizes  # A member with fewer than the others ignores its last samples.
 
 
 @torch.no_grad()
 def pseudo_label(
     pair: TeacherStudent,
-    inputs: Tensor,
+    inputs: Samples,
     mask: Callable[[Tensor], Tensor],
     passes: int,
     noise: Streams,
 ) -> tuple[Tensor, Tensor]:
     """Labels (member, sample, output) and their uncertainty (member, sample), for every input."""
     chunks = []
-    for chunk in inputs.split(SAMPLES_AT_ONCE):
-        x = pair.teacher.for_each_member(chunk)
+    for x in inputs.chunks(SAMPLES_AT_ONCE[noise.device]):
         labels = pair.teacher(x)  # Eq. 8
         draws = torch.stack([pair.teacher(x, noise) for _ in range(passes)])
         spread = squared_error(draws, draws.mean(dim=0)).mean(dim=0)  # Eq. 9
@@ -42,18 +45,27 @@ def pseudo_label(
         gap = squared_error(labels, from_masked) + squared_error(labels, from_student)  # Eq. 10
         chunks.append((labels, spread, gap))
     labels, spread, gap = (torch.cat(each, dim=1) for each in zip(*chunks, strict=True))
-    return labels, _z_scored(spread) + _z_scored(gap)  # Eq. 11
+    return labels, _z_scored(spread, inputs.sizes) + _z_scored(gap, inputs.sizes)  # Eq. 11
 
 
-def select(labels: Tensor, uncertainty: Tensor, cycle: int, settings: RefineSettings) -> Reliable:
+def reliable_count(samples: int, cycle: int, settings: RefineSettings) -> int:
+    """Eq. 13."""
     share = min(settings.first_share + cycle * settings.share_step, 1.0)
-    count = math.ceil(round(share * uncertainty.shape[1], 6))  # Eq. 13
-    indices = uncertainty.argsort(dim=1, stable=True)[:, :count]  # Eq. 12
-    ranks = torch.arange(1, count + 1, device=labels.device)
-    weights = torch.exp(-settings.rank_decay * ranks / count)  # Eq. 14
-    return Reliable(indices, take(labels, indices), weights)
+    return math.ceil(round(share * samples, 6))
 
 
-def _z_scored(values: Tensor) -> Tensor:
-    spread, mean = torch.std_mean(values, dim=1, correction=0, keepdim=True)
-    return (values - mean) / (spread + 1e-8)
+def select(labels: Tensor, uncertainty: Tensor, count: Sizes, rank_decay: float) -> Reliable:
+    indices = uncertainty.argsort(dim=1, stable=True)[:, : count.most]  # Eq. 12
+    ranks = torch.arange(1, count.most + 1, device=labels.device)[:, None]
+    weights = torch.exp(-rank_decay * ranks / count.each)  # Eq. 14
+    return Reliable(indices, take(labels, indices), weights.T.expand_as(indices), count)
+
+
+def _z_scored(values: Tensor, sizes: Sizes) -> Tensor:
+    """Padding becomes infinite, so that it is never selected."""
+    scored = torch.full_like(values, torch.inf)
+    for members, size in sizes.runs:
+        own = values[members, :size]
+        spread, mean = torch.std_mean(own, dim=1, correction=0, keepdim=True)
+        scored[members, :size] = (own - mean) / (spread + 1e-8)
+    return scored

@@ -24,7 +24,14 @@ class WdgrlSettings(FineTuning):
     distance_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)
 
 
-ALIGN = Stage("driftline.methods.wdgrl.align:adapt", WdgrlSettings, trains=True, needs_source=True)
+ALIGN = Stage(
+    "driftline.methods.wdgrl.align:adapt",
+    WdgrlSettings,
+    trains=True,
+    seconds=5,
+    stacks=("penalty_weight", "distance_weight"),
+    needs_source=True,
+)
 
 METHOD = replace(
     static.METHOD,

@@ -5,32 +5,32 @@ from torch import Tensor
 
 from driftline.bundle import Bundle
 from driftline.methods.wdgrl import WdgrlSettings
-from driftline.part import Part
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.finetuning import FineTuner
+from driftline.training.finetuning import FineTuner, prepare
 from driftline.training.losses import TINY, mean_squared_error
 from driftline.training.mlp import Mlp
 from driftline.training.optimiser import Adam
+from driftline.training.stack import Stack, Stackable
 
 
-@flushed_denormals()
-def adapt(model: Bundle, day: Part, settings: WdgrlSettings, context: Context) -> Bundle:
-    tuner = FineTuner(model, day, settings, context)
+def _train(stack: Stack[WdgrlSettings]) -> list[Bundle]:
+    tuner, settings = FineTuner(stack), stack.settings
     widths = [tuner.network.weights[-1].shape[1], settings.critic_width, 1]
-    critic = Mlp.initial(widths, 0, tuner.streams)
+    critic = Mlp.initial(widths, 0, stack.streams)
     # The last bias cancels in the distance, so it has no gradient.
-    judging = Adam(critic.parameters[:-1], settings.critic_rate)
-    for batch in tuner.batches():
+    judging = Adam(critic.parameters[:-1], settings.critic_rate, pace=stack.pace)
+    for batch in tuner.batches(*judging.state):
         source, target = tuner.features(batch.source, batch.target)
         for _ in range(settings.critic_steps):
-            mix = tuner.streams.uniform(source.shape[1], 1)
+            mix = stack.streams.uniform(source.shape[1], 1)
             judging.step(
                 critic_loss(critic, source.detach(), target.detach(), mix, settings.penalty_weight)
             )
         error = mean_squared_error(tuner.network.head(source), batch.labels)
         tuner.optimiser.step(error + settings.distance_weight * distance(critic, source, target))
-    return tuner.model()
+    return stack.models(tuner.network)
+
+
+adapt = Stackable(prepare, _train, "adapt")
 
 
 def distance(critic: Mlp, source: Tensor, target: Tensor) -> Tensor:

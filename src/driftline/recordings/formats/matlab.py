@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from driftline.bundle import Array
-from driftline.errors import InputError
+from driftline.recordings.formats.unreadable import read_as
 
 
 class Struct:
@@ -41,19 +41,14 @@ class Struct:
 def open_struct(path: Path, name: str) -> Iterator[Struct]:
     from scipy.io.matlab import MatReadError, loadmat  # Planning does without scipy.
 
-    try:
+    what = f"a MATLAB file with a whole `{name}` struct"
+    with read_as(what, KeyError, ValueError, MatReadError, zlib.error):
         if h5py.is_hdf5(path):
             with h5py.File(path, locking=False) as file:
                 yield Struct(file[name])
         else:
             struct = loadmat(path, variable_names=[name], appendmat=False)[name][0, 0]
             yield Struct({field: struct[field] for field in struct.dtype.names})
-    except (OSError, KeyError, ValueError, MatReadError, zlib.error) as error:
-        cause = " ".join(str(error).split())
-        raise InputError(
-            f"cannot read it as a MATLAB file with a whole `{name}` struct ({cause}). "
-            "Copy it again, or add it to data.exclude."
-        ) from error
 
 
 def _is_empty(field: Any) -> bool:

@@ -4,7 +4,6 @@ They are read with h5py. It starts in a tenth of pynwb's time, loads nothing tha
 and does not depend on the version of the schema that a file was written with.
 """
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -16,6 +15,7 @@ from driftline.errors import InputError
 from driftline.recordings.contents import Contents, Header
 from driftline.recordings.formats.nwb import falcon, perich
 from driftline.recordings.formats.nwb.standard import read_contents, text_at
+from driftline.recordings.formats.unreadable import read_as
 
 
 def header(path: Path) -> Header:
@@ -42,17 +42,7 @@ def open_file(path: Path) -> Iterator[Contents]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[h5py.File]:
-    try:
-        with h5py.File(path, locking=False) as file:
-            if "session_start_time" not in file:
-                raise InputError(
-                    "this is HDF5 but not NWB 2. Convert it, or add it to data.exclude."
-                )
-            yield file
-    except (OSError, KeyError, RuntimeError) as error:
-        if getattr(error, "errno", None) == errno.ENOSPC:  # in writing the recording
-            raise
-        cause = " ".join(str(error).split())
-        raise InputError(
-            f"cannot read it as NWB ({cause}). Copy it again, or add it to data.exclude."
-        ) from error
+    with read_as("NWB", KeyError, RuntimeError), h5py.File(path, locking=False) as file:
+        if "session_start_time" not in file:
+            raise InputError("this is HDF5 but not NWB 2. Convert it, or add it to data.exclude.")
+        yield file

@@ -1,0 +1,74 @@
+"""What failed in a round and why, and the gaps that this leaves in the report."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from driftline.runner.jobs import Job
+from driftline.runner.workspace import KILLED, Workspace
+from driftline.store.files import read_json
+from driftline.store.tasks import Graph, Task
+
+# The report can do without these. Any other failure, such as a bad recording, stops the study.
+DISPENSABLE = ("fit/", "decode/", "choose/", "embed/")
+# What Snakemake's log says of a job that it could not submit.
+REFUSAL = re.compile(
+    r"The error message was '(.*?)'\.$|submission failed with exception: (.*?)$", re.M | re.S
+)
+
+
+class Failure(NamedTuple):
+    job: str
+    tasks: list[str]
+    cause: str
+    log: Path
+
+
+def failures_of(jobs: dict[str, Job], workspace: Workspace) -> list[Failure]:
+    """Of the jobs that had all they needed, and did not finish."""
+    finished, found = {name for name in jobs if workspace.ref(name).exists()}, []
+    for name, job in jobs.items():
+        if name in finished or not job.needs <= finished:
+            continue
+        if causes := read_json(workspace.causes(name)):
+            log = workspace.log(name)
+            found += [Failure(name, [task], cause, log) for task, cause in causes.items()]
+        elif workspace.log(name).exists():
+            found.append(Failure(name, job.tasks, KILLED, workspace.log(name)))
+        else:
+            found.append(Failure(name, job.tasks, _refusal(workspace), workspace.snakemake_log))
+    return found
+
+
+def is_fatal(failure: Failure, graph: Graph) -> bool:
+    tasks = [graph.tasks[name] for name in failure.tasks if name in graph.tasks]
+    return not tasks or not all(task.job.startswith(DISPENSABLE) for task in tasks)
+
+
+def leave_gaps(graph: Graph, failures: list[Failure], workspace: Workspace) -> None:
+    """Whatever would have been made from a failed task is a gap too, up to the scores."""
+    causes = {name: failure.cause for failure in failures for name in failure.tasks}
+    for name, task in graph.tasks.items():
+        if name not in graph.results and task.job.startswith(DISPENSABLE):
+            cause = next((causes[each] for each in (name, *task.input_names) if each in causes), "")
+            if cause:
+                causes[name], settings = cause, {"cause": cause.rstrip(".")}
+                graph.tasks[name] = Task(step="driftline.steps.gap:gap", settings=settings)
+                graph.make(name, workspace.store)
+
+
+def described(failures: list[Failure]) -> str:
+    """The first cause and its log. Others often share it."""
+    first, others = failures[0], len({failure.job for failure in failures}) - 1
+    more = f" and {others} more" if others else ""
+    return f"{first.cause}\n  Job {first.job}{more} failed. Its log: {first.log}"
+
+
+def _refusal(workspace: Workspace) -> str:
+    log = workspace.snakemake_log
+    found = log.exists() and REFUSAL.search(log.read_text(errors="replace"))
+    return (
+        f"SLURM refused it: {' '.join((found[1] or found[2]).split())}"
+        if found
+        else "it never started"
+    )

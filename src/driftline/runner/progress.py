@@ -1,0 +1,54 @@
+"""Shows how a run's jobs get on."""
+
+from collections.abc import Collection, Iterator
+
+from rich.console import Console
+from rich.filesize import decimal
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from driftline.runner.workspace import DOWNLOAD, Workspace
+from driftline.study.expand import Expansion
+
+
+class Display:
+    def __init__(self, expansion: Expansion, workspace: Workspace, console: Console) -> None:
+        self._workspace, self._console = workspace, console
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self.bar = Progress(
+            *columns, TextColumn("{task.description}"), console=console, transient=True
+        )
+        self._line = self.bar.add_task("planning", total=None)
+        self._round: Collection[str] = ()
+        self._waiting: list[str] = []
+        self._downloads = self._download_progress(expansion)
+
+    def update(self, jobs: Collection[str]) -> None:
+        if jobs is not self._round:
+            self._round, self._waiting = jobs, list(jobs)
+        for job in [job for job in self._waiting if self._workspace.ref(job).exists()]:
+            self._waiting.remove(job)
+            self._console.print(f"[{len(jobs) - len(self._waiting)}/{len(jobs)}] {job}")
+        started = [job for job in self._waiting if self._workspace.log(job).exists()]
+        text = next(self._downloads) if DOWNLOAD in self._waiting else ", ".join(started[:3])
+        done = len(jobs) - len(self._waiting)
+        self.bar.update(self._line, total=len(jobs), completed=done, description=text or "waiting")
+
+    def _download_progress(self, expansion: Expansion) -> Iterator[str]:
+        """Where there is no terminal for a bar, each tenth is printed."""
+        log, total = self._workspace.log(DOWNLOAD), expansion.cache.bytes_left(expansion.downloads)
+        tenths_shown, pauses_shown = 0, 0
+        while True:
+            lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+            for line in [line for line in lines if line.startswith("waiting ")][pauses_shown:]:
+                pauses_shown += 1
+                self._console.print(line)
+            done = total - expansion.cache.bytes_left(expansion.downloads)
+            text = (
+                f"downloaded {decimal(max(done, 0))} of {decimal(total)}"
+                if done < total
+                else "checking the files"
+            )
+            if not self._console.is_terminal and done < total and 10 * done // total > tenths_shown:
+                tenths_shown = 10 * done // total
+                self._console.print(text)
+            yield text
