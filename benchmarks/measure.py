@@ -14,6 +14,7 @@ class Measured(NamedTuple):
     wall_seconds: float
     peak_mb: float  # of the largest process that the command started
     output: str
+    cpu_seconds: float  # of them all
 
 
 def measure(*command: object, cwd: object = None) -> Measured:
@@ -26,7 +27,11 @@ def measure(*command: object, cwd: object = None) -> Measured:
         if status:
             sys.exit(output.read())
         bytes_in_unit = 1 if sys.platform == "darwin" else 1024
-        return Measured(seconds, usage.ru_maxrss * bytes_in_unit / 1e6, output.read())
+        peak_mb, cpu_seconds = (
+            usage.ru_maxrss * bytes_in_unit / 1e6,
+            usage.ru_utime + usage.ru_stime,
+        )
+        return Measured(seconds, peak_mb, output.read(), cpu_seconds)
 
 
 def judge(what: str, value: float, limit: float, unit: str = "") -> bool:

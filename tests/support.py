@@ -3,8 +3,11 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -108,6 +111,42 @@ def command(*arguments, cwd, module="driftline.cli", python_path=None, check=Tru
     )
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
+
+
+@contextmanager
+def started(*arguments, **options):
+    """A command that is still running, as a terminal's foreground job would be."""
+    with subprocess.Popen(
+        [sys.executable, "-m", "driftline.cli", *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **options,
+    ) as process:
+        try:
+            yield process
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def published(folder):
+    """The files that must repeat byte for byte."""
+    results = folder / "results/small"
+    return {
+        path.relative_to(results).as_posix(): path.read_bytes()
+        for path in results.rglob("*.*")
+        if path.name not in ("timings.csv", "provenance.json")
+    }
 
 
 def read_rows(path):

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import pytest
-from support import ROOT, command, quick, read_rows, write_study
+from support import ROOT, command, published, quick, read_rows, write_study
 
 METHODS = [quick("static"), quick("renorm"), "wiener", quick("rpd"), quick("unspc")]
 TRAINING = ("fit", "refit", "adapt")
@@ -39,12 +40,7 @@ class Lab:
         path.write_text(path.read_text().replace(old, new))
 
     def published(self):
-        results = self.folder / "results/small"
-        return {
-            path.relative_to(results).as_posix(): path.read_bytes()
-            for path in results.rglob("*.*")
-            if path.name not in ("timings.csv", "provenance.json")
-        }
+        return published(self.folder)
 
     def objects(self):
         return {path.name for path in (self.folder / "results/store/objects").iterdir()}
@@ -187,19 +183,24 @@ def test_damaged_and_missing_objects_are_named_and_rebuilt(lab, finished):
     assert lab.published() == finished.published()
 
 
-def test_a_failed_job_shows_its_cause_and_log_and_spares_earlier_results(lab, finished):
-    lab.edit(
-        "training/ridge.py",
-        "    folds = _fold_moments(",
-        "    folds = 1 / 0 + _fold_moments(",
-    )
+def test_a_failed_job_leaves_a_marked_gap_and_stops_no_other(lab, finished, simulated_days):
+    sound, broken = "    folds = _fold_moments(", "    folds = 1 / 0 + _fold_moments("
+    lab.edit("training/ridge.py", sound, broken)
+    shutil.copy(simulated_days / "day9.nwb", lab.folder / "data")
     failed = lab("run", "study.yaml", check=False)
-    log = lab.folder / "results/.work/small/logs/fit/wiener-position.log"
     assert failed.returncode == 1
     assert "ZeroDivisionError: division by zero" in failed.stderr
-    assert str(log) in failed.stderr
-    assert "Traceback" in log.read_text()
     assert "Traceback" not in failed.stderr
+    assert "Traceback" in Path(re.search("Its log: (.*)", failed.stderr)[1]).read_text()
+    rows = read_rows(lab.folder / "results/small/scores.csv")
+    scored = {row["method"] for row in rows if row["recording"] == "day9"}
+    assert scored == {"static", "renorm", "rpd", "unspc"}
+    for name in ("report.html", "tables/summary.md"):
+        assert b"Incomplete, as jobs failed: wiener." in lab.published()[name]
+    assert b"wiener has no result for day0, day1, day9: its job" in lab.published()["report.html"]
+
     lab("gc")
-    lab("verify")
+    lab.edit("training/ridge.py", broken, sound)
+    (lab.folder / "data/day9.nwb").unlink()
+    assert lab.run() == set()  # The results from before the failure were kept.
     assert lab.published() == finished.published()

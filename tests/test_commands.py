@@ -66,13 +66,13 @@ def test_one_bad_recording_stops_the_study_before_any_training(simulated_days, t
     assert not (tmp_path / "results/.work/small/logs/fit").exists()
 
 
-def test_a_running_study_keeps_out_its_twin_and_gc(tmp_path):
+def test_a_running_study_keeps_out_its_twin(tmp_path):
     workspace = Workspace(tmp_path / "results", "demo")
     workspace.store.keys.mkdir(parents=True)
     with workspace.locked():
         assert "already running" in command("run", cwd=tmp_path, check=False).stderr
-        assert "A study is running" in command("gc", cwd=tmp_path, check=False).stderr
-    assert "Dropped 0" in command("gc", cwd=tmp_path).stdout
+        assert "Still running: demo" in command("gc", cwd=tmp_path).stdout
+    assert "Still running" not in command("gc", cwd=tmp_path).stdout
 
 
 @needs_recordings

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import pearsonr
 from sklearn.linear_model import Ridge
@@ -10,13 +9,11 @@ from sklearn.metrics import mean_squared_error, r2_score
 from sklearn.model_selection import GridSearchCV
 from support import tuned_counts
 
-from driftline.errors import InputError
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
 from driftline.scoring import metrics
 from driftline.training import frontend, ridge
 from driftline.training.context import Context
-from driftline.training.devices import pick_device
 from driftline.training.scaling import robust_moments, standardise
 from driftline.training.settings import FilterSettings
 from driftline.training.smoothing import smooth
@@ -105,12 +102,3 @@ def test_metrics_are_scikit_learns_and_scipys():
         assert metrics.cc(truth, predictions)[seed] == pytest.approx(
             pearsonr(truth, each)[0].mean()
         )
-
-
-def test_cuda_is_used_if_there_and_refused_if_not(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert [pick_device(each) for each in ("auto", "cpu", "cuda")] == ["cuda", "cpu", "cuda"]
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert pick_device("auto") == "cpu"
-    with pytest.raises(InputError, match="no CUDA GPU"):
-        pick_device("cuda")

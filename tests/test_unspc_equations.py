@@ -10,11 +10,14 @@ from torch import nn
 from driftline.methods.rpd.pretrain import pretraining_loss
 from driftline.methods.unspc import RefineSettings
 from driftline.methods.unspc.refine import Batch, adaptation_loss, generalisation_loss
-from driftline.methods.unspc.selection import pseudo_label, select
+from driftline.methods.unspc.selection import pseudo_label, reliable_count, select
 from driftline.training import losses
+from driftline.training.context import Context
 from driftline.training.mlp import Mlp
 from driftline.training.optimiser import Adam, TeacherStudent
 from driftline.training.settings import MlpSettings
+from driftline.training.sizes import Sizes
+from driftline.training.stack import Samples
 from driftline.training.streams import ChannelMasks, Streams
 
 SAMPLES, CHANNELS = 12, 6
@@ -131,7 +134,8 @@ def test_eq_2_3_6_and_7(pair, batch, member):
 @MEMBERS
 def test_eq_8_to_11(pair, member):
     x, passes = 3 * normal(0, 40, CHANNELS), 5
-    labels, uncertainty = pseudo_label(pair, x, mask, passes, streams(5, 6))
+    samples = Samples([x.numpy()], Context(seeds=(5, 6)))
+    labels, uncertainty = pseudo_label(pair, samples, mask, passes, streams(5, 6))
 
     (_, student), (_, teacher) = (as_torch_modules(n, member) for n in (pair.student, pair.teacher))
     same_noise = streams(5, 6)
@@ -147,7 +151,8 @@ def test_eq_8_to_11(pair, member):
 @pytest.mark.parametrize(("cycle", "share"), [(0, 0.2), (1, 0.24), (10, 0.6), (25, 1.0)])
 def test_eq_12_to_14(cycle, share):
     u, labels = normal(0, 2, 35), normal(1, 2, 35, 2)
-    reliable = select(labels, u, cycle, WEIGHTS)
+    count = Sizes([reliable_count(35, cycle, WEIGHTS)] * 2, "cpu")
+    reliable = select(labels, u, count, WEIGHTS.rank_decay)
     for member in range(2):
         values = u[member].tolist()
         tau = min(t for t in values if sum(v <= t for v in values) / 35 >= share)
@@ -155,7 +160,7 @@ def test_eq_12_to_14(cycle, share):
         assert reliable.indices[member].tolist() == chosen
         assert torch.equal(reliable.labels[member], labels[member, chosen])
     ranks = np.arange(1, len(chosen) + 1)
-    np.testing.assert_allclose(reliable.weights, np.exp(-2.0 * ranks / len(chosen)), rtol=1e-6)
+    np.testing.assert_allclose(reliable.weights[1], np.exp(-2.0 * ranks / len(chosen)), rtol=1e-6)
 
 
 def test_eq_15_by_squaring():

@@ -1,11 +1,12 @@
 """What failed in a round and why, and the gaps that this leaves in the report."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from driftline.runner.jobs import Job
-from driftline.runner.workspace import KILLED, Workspace
+from driftline.runner.workspace import Workspace
 from driftline.store.files import read_json
 from driftline.store.tasks import Graph, Task
 
@@ -34,7 +35,8 @@ def failures_of(jobs: dict[str, Job], workspace: Workspace) -> list[Failure]:
             log = workspace.log(name)
             found += [Failure(name, [task], cause, log) for task, cause in causes.items()]
         elif workspace.log(name).exists():
-            found.append(Failure(name, job.tasks, KILLED, workspace.log(name)))
+            log = max(workspace.slurm_logs(name), key=os.path.getmtime, default=workspace.log(name))
+            found.append(Failure(name, job.tasks, "it ended before it began its work", log))
         else:
             found.append(Failure(name, job.tasks, _refusal(workspace), workspace.snakemake_log))
     return found

@@ -13,10 +13,11 @@ from typing import Any
 
 from driftline.errors import InputError
 from driftline.runner import gpus, lifeline
-from driftline.runner.workspace import DOWNLOAD, KILLED, PUBLISH, Workspace
+from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
 from driftline.store.files import read_json, write_json
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS")
+KILLED = "it was killed, perhaps for lack of memory or time"
 
 
 class Runner:

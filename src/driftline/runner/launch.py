@@ -9,16 +9,19 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+import psutil
+
 from driftline.errors import InputError
 from driftline.runner import cluster
 from driftline.runner.jobs import Job
 from driftline.runner.progress import Display
-from driftline.runner.workspace import DOWNLOAD, Workspace
+from driftline.runner.workspace import Workspace
 
 POLL_SECONDS = 0.25
 # Snakemake waits for ever on a job that SLURM pre-empts without requeueing. It looks at the queue
 # at least every three minutes, so a queue that stays empty for longer means a stall.
 QUEUE_POLL_SECONDS, EMPTY_POLLS = 60, 5
+LAST_POLL_SECONDS = 3  # once every job has its results
 
 
 class Ending(Enum):
@@ -50,26 +53,34 @@ class Launcher:
                 stderr=output,
             )
         try:
-            if self._stalls(process, jobs):
-                return Ending.STALLED
+            return self._watch(process, jobs)
         finally:
             process.kill()  # Its own jobs end with the run, so it has nothing to tidy.
             process.wait()
+
+    def _watch(self, process: subprocess.Popen[bytes], jobs: dict[str, Job]) -> Ending:
+        waiting, empty_polls, polled_at = list(jobs), 0, time.monotonic()
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS)
+            waiting = [job for job in waiting if not self.workspace.ref(job).exists()]
+            if self.display:
+                self.display.update(jobs, waiting)
+            pause = QUEUE_POLL_SECONDS if waiting else LAST_POLL_SECONDS
+            if self.on_cluster and jobs and time.monotonic() - polled_at > pause:
+                is_idle = self._is_idle(process)
+                if is_idle and not waiting:  # Snakemake would take up to minutes to notice.
+                    return Ending.SUCCEEDED
+                empty_polls, polled_at = (empty_polls + 1) * is_idle, time.monotonic()
+                if empty_polls == EMPTY_POLLS:
+                    return Ending.STALLED
         if process.returncode not in (0, 1):
             how = "was killed" if process.returncode < 0 else "refused its arguments"
             raise InputError(f"Snakemake {how}. Finished work is stored for the next run.")
         return Ending.FAILED if process.returncode else Ending.SUCCEEDED
 
-    def _stalls(self, process: subprocess.Popen[bytes], jobs: dict[str, Job]) -> bool:
-        """Waits for the process to end, unless it stalls."""
-        empty_polls, polled_at = 0, time.monotonic()
-        while process.returncode is None and empty_polls < EMPTY_POLLS:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(POLL_SECONDS)
-            if self.display:
-                self.display.update(jobs)
-            if self.on_cluster and time.monotonic() - polled_at > QUEUE_POLL_SECONDS:
-                downloading = DOWNLOAD in jobs and not self.workspace.ref(DOWNLOAD).exists()
-                is_idle = not downloading and cluster.queued(self.workspace) == []
-                empty_polls, polled_at = (empty_polls + 1) * is_idle, time.monotonic()
-        return process.returncode is None
+    def _is_idle(self, process: subprocess.Popen[bytes]) -> bool:
+        """Snakemake is neither downloading nor submitting, and has no job in the queue."""
+        if process.returncode is not None or psutil.Process(process.pid).children():
+            return False
+        return cluster.queued(self.workspace) == []

@@ -1,6 +1,7 @@
 """Shows how a run's jobs get on."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from rich.console import Console
 from rich.filesize import decimal
@@ -19,19 +20,18 @@ class Display:
         )
         self._line = self.bar.add_task("planning", total=None)
         self._round: Collection[str] = ()
-        self._waiting: list[str] = []
+        self._shown: set[str] = set()
         self._downloads = self._download_progress(expansion)
 
-    def update(self, jobs: Collection[str]) -> None:
+    def update(self, jobs: Collection[str], waiting: Collection[str]) -> None:
         if jobs is not self._round:
-            self._round, self._waiting = jobs, list(jobs)
-        for job in [job for job in self._waiting if self._workspace.ref(job).exists()]:
-            self._waiting.remove(job)
-            self._console.print(f"[{len(jobs) - len(self._waiting)}/{len(jobs)}] {job}")
-        started = [job for job in self._waiting if self._workspace.log(job).exists()]
-        text = next(self._downloads) if DOWNLOAD in self._waiting else ", ".join(started[:3])
-        done = len(jobs) - len(self._waiting)
-        self.bar.update(self._line, total=len(jobs), completed=done, description=text or "waiting")
+            self._round, self._shown = jobs, set()
+        for job in sorted({*jobs} - {*waiting} - self._shown):
+            self._shown.add(job)
+            self._console.print(f"[{len(self._shown)}/{len(jobs)}] {job}")
+        started = islice((job for job in waiting if self._workspace.log(job).exists()), 3)
+        text = next(self._downloads) if DOWNLOAD in waiting else ", ".join(started) or "waiting"
+        self.bar.update(self._line, total=len(jobs), completed=len(self._shown), description=text)
 
     def _download_progress(self, expansion: Expansion) -> Iterator[str]:
         """Where there is no terminal for a bar, each tenth is printed."""

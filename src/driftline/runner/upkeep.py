@@ -47,15 +47,18 @@ def collect_garbage(out: Path) -> Collected:
         names = {path.name for path in (*out.iterdir(), *out.glob(f"{WORK}/*")) if path.is_dir()}
         studies = [Workspace(out, name) for name in sorted(names) if not name.startswith(".")]
         running = [study for study in studies if study.work.exists() and study.is_running()]
+        plans = {
+            each: _plan_of(each) for each in studies if each.results.exists() or each in running
+        }
         kept: dict[str, str] = {}
-        for study in studies:
-            kept |= _referred_to(study) if study.results.exists() or study in running else {}
+        for study, plan in plans.items():
+            kept |= _published(study) | dict(plan.results.values())
         digests = set(kept.values())
 
         keys, objects = list(store.keys.glob("*")), list(store.objects.glob("*"))
         unused = [store.drafts, store.digests.memory]
         if running:
-            awaited = {module for study in running for module in _modules_awaited(study)}
+            awaited = {module for study in running for module in _modules_awaited(plans[study])}
             records = {path: record for path in keys if (record := store.record(path.name))}
             keys = [
                 path for path, r in records.items() if _module(r["recipe"]["step"]) not in awaited
@@ -77,30 +80,30 @@ def collect_garbage(out: Path) -> Collected:
     return Collected(len(dropped), size, [study.name for study in running])
 
 
-def _referred_to(workspace: Workspace) -> dict[str, str]:
-    """Keys and objects of the published results, and of what a later run has finished."""
+def _published(workspace: Workspace) -> dict[str, str]:
+    """Keys, with their objects."""
     provenance = read_provenance(workspace.results)
     if not provenance and (workspace.results / PROVENANCE).exists():
         raise InputError(f"{workspace.results / PROVENANCE} is damaged. Run that study, then gc.")
-    graph = _planned(workspace)
+    return results_kept(provenance) if provenance else {}
+
+
+def _plan_of(workspace: Workspace) -> Graph:
+    """The latest run's tasks, with the results that it has so far, even if it was killed."""
+    spec = read_json(workspace.spec(PUBLISH))
+    graph = Graph.from_json(spec["graph"]) if spec else Graph()
     absent = [name for name, path in graph.files.items() if not Path(path).exists()]
     graph.look_up(workspace.store, absent)
-    return (results_kept(provenance) if provenance else {}) | dict(graph.results.values())
+    return graph
 
 
-def _modules_awaited(workspace: Workspace) -> set[str]:
-    graph = _planned(workspace)
-    return {_module(task.step) for name, task in graph.tasks.items() if name not in graph.results}
+def _modules_awaited(plan: Graph) -> set[str]:
+    return {_module(task.step) for name, task in plan.tasks.items() if name not in plan.results}
 
 
 def _module(step: str) -> str:
     """Two steps of one module may give the same bytes."""
     return step.partition(":")[0]
-
-
-def _planned(workspace: Workspace) -> Graph:
-    spec = read_json(workspace.spec(PUBLISH))
-    return Graph.from_json(spec["graph"]) if spec else Graph()
 
 
 def _existing_store(out: Path) -> Store:

@@ -18,7 +18,6 @@ from driftline.store.tasks import Graph, Result
 WORK = ".work"
 PROVENANCE = "provenance.json"
 DOWNLOAD, PUBLISH = "download/all", "publish/all"  # the first and last jobs
-KILLED = "it was killed, perhaps for lack of memory or time"
 
 
 def store_in(out: Path, writer: str = "") -> Store:
@@ -74,6 +73,9 @@ class Workspace:
 
     def log(self, job: str) -> Path:
         return self.work / "logs" / f"{job}.log"
+
+    def slurm_logs(self, job: str) -> list[Path]:
+        return list(self.work.glob(f".snakemake/slurm_logs/rule_{job}/*.log"))
 
     def ref(self, job: str) -> Path:
         return self.work / "refs" / f"{job}.ref"

@@ -15,7 +15,7 @@ from driftline.training.stack import Samples
 from driftline.training.streams import Streams, take
 
 # A processor is fastest with every pass in its cache, and a GPU with few kernels.
-SAMPLES_AT_ONCE = {"cpu": 512, "cuda": 4096}
+SAMPLES_AT_ONCE, SAMPLES_AT_ONCE_ON_A_GPU = 512, 4096
 
 
 class Reliable(NamedTuple):
@@ -37,7 +37,7 @@ def pseudo_label(
 ) -> tuple[Tensor, Tensor]:
     """Labels (member, sample, output) and their uncertainty (member, sample), for every input."""
     chunks = []
-    for x in inputs.chunks(SAMPLES_AT_ONCE[noise.device]):
+    for x in inputs.chunks(SAMPLES_AT_ONCE if noise.device == "cpu" else SAMPLES_AT_ONCE_ON_A_GPU):
         labels = pair.teacher(x)  # Eq. 8
         draws = torch.stack([pair.teacher(x, noise) for _ in range(passes)])
         spread = squared_error(draws, draws.mean(dim=0)).mean(dim=0)  # Eq. 9

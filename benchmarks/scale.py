@@ -1,0 +1,64 @@
+"""Planning 10,000 jobs; 100 recordings against 10; and the share of CPU time that computes.
+
+usage: python benchmarks/scale.py [WRIST_STUDY]
+"""
+
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import DRIFTLINE, judge, measure
+
+SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", Path(__file__).parents[1] / "Snakefile"]
+
+
+def study_in(folder: Path, days: int, **keys: object) -> Path:
+    source = {"simulator": {"days": [*range(days)], "units": 96, "trials": 150}}
+    data = {"source": source, "targets": {"position": "cursor_pos"}}
+    folder.mkdir()
+    (folder / "study.yaml").write_text(json.dumps({"data": data, **keys}))
+    return folder
+
+
+def dry_run(folder: Path) -> list[bool]:
+    """An aligner for each ordered pair of days. Each is too long to be grouped with another."""
+    study_in(folder, 101, methods="cyclegan", protocol={"source_days": "pairs"})
+    ours = measure(*DRIFTLINE, "run", "study.yaml", "--dry-run", cwd=folder)
+    plain = measure(*SNAKEMAKE, "--dry-run", "--configfile", "study.yaml", cwd=folder)
+    jobs = int(re.search(r"(\d+) jobs would run", ours.output)[1])
+    assert jobs >= 10_000
+    return [
+        judge(f"dry run of {jobs:,} jobs, {name}", each.wall_seconds, 20, " s")
+        for name, each in {"driftline": ours, "snakemake": plain}.items()
+    ]
+
+
+def recordings(folder: Path) -> list[bool]:
+    methods = ["wiener", "renorm", {"unspc": {"epochs": 4, "cycles": 2}}]
+    few, many = (
+        measure(*DRIFTLINE, "run", "study.yaml", "--cores", 2, cwd=each)
+        for each in (study_in(folder / str(days), days, methods=methods) for days in (10, 100))
+    )
+    print(f"10 recordings: {few.wall_seconds:.0f} s, {few.peak_mb:.0f} MB")
+    return [
+        judge("100 recordings, time", many.wall_seconds / few.wall_seconds, 10, " ×"),
+        judge("100 recordings, largest process", many.peak_mb / few.peak_mb, 10, " ×"),
+    ]
+
+
+def overhead(study: str, out: Path) -> list[bool]:
+    """Only the time inside methods counts as computing: not reading, t-SNE or drawing."""
+    run = measure(*DRIFTLINE, "run", study, "--cores", 2, "--out", out)
+    records = (json.loads(path.read_bytes()) for path in out.glob("store/keys/*"))
+    inside = sum((record["measured"] or {}).get("cpu_seconds", 0) for record in records)
+    print(f"{study}: {run.wall_seconds:.0f} s; {inside:.0f} of {run.cpu_seconds:.0f} CPU seconds")
+    return [judge("CPU time outside the methods", 100 - 100 * inside / run.cpu_seconds, 30, "%")]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        met = dry_run(Path(scratch, "pairs")) + recordings(Path(scratch))
+        met += overhead(sys.argv[1], Path(scratch, "wrist")) if sys.argv[1:] else []
+    sys.exit(not all(met))
