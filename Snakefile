@@ -14,7 +14,7 @@ workdir: WORK
 
 rule all:
     input:
-        refs(JOBS),
+        refs(last_jobs()),
 
 
 include: "rules/data.smk"

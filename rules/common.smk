@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ def working_folder():
         sys.exit(f"Error: {error}")
 
 
+gc.set_threshold(200_000)  # Collecting would take a quarter of the time on a large graph.
 WORK = working_folder()
 SCHEDULE = json.loads((WORK / "schedule.json").read_bytes())
 JOBS = SCHEDULE["jobs"]
@@ -47,11 +49,17 @@ def needs(rule):
 
 
 def asks(rule, kind="cpu"):
-    """The planner's estimates, doubled on each retry. Every job uses one CPU."""
+    """On a cluster: the planner's estimates, doubled on each retry. Every job uses one CPU."""
 
     def estimate(key):
-        return lambda wildcards, attempt: JOBS[f"{rule}/{wildcards.name}"][key] * 2 ** (attempt - 1)
+        return lambda wildcards, attempt: JOBS[f"{rule}/{wildcards.name}"][key] << (attempt - 1)
 
-    return {"runtime": estimate("minutes"), "mem_mb": estimate("mem_mb")} | SCHEDULE["resources"][
+    if not SCHEDULE["cluster"]:
+        return {}
+    return {"runtime": estimate("minutes"), "mem_mb": estimate("mem_mb")} | SCHEDULE["cluster"][
         kind
     ]
+
+
+def last_jobs():
+    return sorted(JOBS.keys() - {each for job in JOBS.values() for each in job["needs"]})

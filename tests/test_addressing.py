@@ -95,7 +95,7 @@ def test_the_results_have_their_rows_and_a_shared_fit_is_trained_once(finished):
 
 
 def test_editing_one_method_reruns_only_that_method(lab, finished):
-    lab.edit("methods/unspc/selection.py", "-settings.rank_decay", "-9 * settings.rank_decay")
+    lab.edit("methods/unspc/selection.py", "-rank_decay", "-9 * rank_decay")
     computed = lab.run()
     assert trained(computed) == {"adapt/unspc/position/day1"}
     assert {name for name in computed if "/unspc/" not in name} == {"scores", "report"}

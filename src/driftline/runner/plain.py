@@ -46,8 +46,8 @@ def plan_or_run(study: Path, config: Mapping[str, Any], cores: int | None) -> Pa
     with workspace.keeping_out_gc():
         jobs = planner.jobs_left()
         if options.dryrun or not jobs:
-            workspace.clear()
-            planner.write(jobs, partial=False)
+            workspace.clear_round([])
+            planner.write_schedule(jobs)
             return workspace.work
     if site:
         cluster.check_usable(workspace)

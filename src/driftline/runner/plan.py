@@ -49,31 +49,34 @@ class Planner:
         return jobs
 
     def write(self, jobs: dict[str, Job], partial: bool) -> None:
-        """A spec for each job, and the schedule that the Snakefile reads."""
+        """A spec for each job, and the schedule."""
         expansion, workspace, graph = self.expansion, self.workspace, self.expansion.graph
         whole = {"graph": graph.to_json(), "timed": expansion.timed, "partial": partial}
         write_json(workspace.spec(PUBLISH), whole | {"reads": sorted(jobs.keys() - {PUBLISH})})
-        local_gpus = [] if self.cluster or not _need_gpus(jobs) else gpus.visible()
         for name, job in jobs.items():
             if name == DOWNLOAD:
                 plan_downloads(expansion, workspace)
             elif name != PUBLISH:
                 spec = {"graph": _part(graph, job.tasks), "reads": sorted(job.needs)}
-                spec |= {"gpus": local_gpus} if job.rule == GPU_RULE else {}
+                spec |= {"gpus": gpus.visible()} if self._needs_a_gpu_here(job) else {}
                 write_json(workspace.spec(name), spec | {"on_a_node": bool(self.cluster)})
+        self.write_schedule(jobs)
+
+    def write_schedule(self, jobs: dict[str, Job]) -> None:
+        """All that the Snakefile reads."""
+        local_gpus = gpus.visible() if any(map(self._needs_a_gpu_here, jobs.values())) else []
         schedule = {
             "jobs": {
                 name: {"needs": sorted(job.needs), "minutes": job.minutes, "mem_mb": job.mem_mb}
                 for name, job in jobs.items()
             },
-            "resources": (self.cluster or Cluster()).resources(),
+            "cluster": self.cluster and self.cluster.resources(),
             "gpu_jobs_at_once": gpus.JOBS_ON_A_GPU * len(local_gpus),
         }
-        write_json(workspace.schedule, schedule)
+        write_json(self.workspace.schedule, schedule)
 
-
-def _need_gpus(jobs: dict[str, Job]) -> bool:
-    return any(job.rule == GPU_RULE for job in jobs.values())
+    def _needs_a_gpu_here(self, job: Job) -> bool:
+        return job.rule == GPU_RULE and not self.cluster
 
 
 def _part(graph: Graph, names: list[str]) -> Any:

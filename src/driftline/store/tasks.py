@@ -2,6 +2,7 @@
 
 import pkgutil
 import platform
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -112,10 +113,14 @@ class Graph:
         task = self.tasks[name]
         inputs = replace_names(task.inputs, lambda each: self._checked_path(each, store))
         step = validate_call(pkgutil.resolve_name(task.step))
+        for function in task.calls:  # Importing is not timed.
+            pkgutil.resolve_name(function)
         checkpoint = store.checkpoints / key
         inputs |= {"checkpoint": checkpoint} if task.seconds else {}
         with store.draft() as draft:
+            start = time.process_time()
             measured = step(draft, **task.settings, **inputs)
+            cpu_seconds = round(time.process_time() - start, 4)
             if self._recipe(task, store) != recipe:
                 raise InputError("it changed while it was being read. Run again.")
             if edited := edited_since(recipe["code"]):
@@ -125,6 +130,7 @@ class Graph:
                 "name": name,
                 "recipe": recipe,
                 "measured": measured,
+                "cpu_seconds": cpu_seconds,
                 "created": datetime.now(UTC).isoformat(timespec="seconds"),
                 "host": platform.node(),
             }
