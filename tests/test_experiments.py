@@ -287,6 +287,7 @@ def made_up(r2_by_run, *, simulated=False, source="ma-2023"):
     ]
     given = {"name": "chewie", "cases": cases, "scores": scores, "all_runs": runs}
     given |= {
+        "declined": pd.DataFrame({"run": [], "job_failed": np.array([], bool)}),
         "recordings": pd.DataFrame({"simulated": [simulated]}),
         "settings": {"seeds": 5, "protocol": {"shots": 8}, "data": {"source": {source: {}}}},
     }

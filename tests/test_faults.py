@@ -16,7 +16,7 @@ import pytest
 from support import build, command, published, quick, read_rows, started, wait_until, write_study
 
 from driftline.recordings.formats.matlab import open_struct
-from driftline.runner.failures import Failure, leave_gaps
+from driftline.runner.failures import Failure, is_disk_full, leave_gaps
 from driftline.runner.plan import Planner
 from driftline.runner.upkeep import collect_garbage
 from driftline.runner.workspace import Workspace
@@ -135,6 +135,14 @@ def test_a_disk_without_room_is_named_and_the_same_command_then_finishes(undistu
         assert finished_work(lab) >= before
     command(*RUN, cwd=lab)
     assert published(lab) == undisturbed[0]
+
+
+def test_a_job_that_found_the_disk_full_is_told_from_other_failures(tmp_path):
+    def is_full(job, cause):
+        return is_disk_full([Failure(job, [], cause, tmp_path)], Workspace(tmp_path, "small"))
+
+    assert is_full("fit/a", "RuntimeError: write failed, message = 'No space left on device'")
+    assert not is_full("fit/a", "ZeroDivisionError: division by zero")
 
 
 def test_a_full_disk_is_not_blamed_on_the_file_being_read(tmp_path):

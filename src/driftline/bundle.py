@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 Array = NDArray[Any]
 
@@ -26,7 +26,8 @@ class Bundle:
     def save(self, path: Path) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
         # One metadata entry only: safetensors writes several in a random order.
-        save_file(arrays, path, metadata={"info": json.dumps(self.info, sort_keys=True)})
+        # And Python writes the file, so that a full disk is an OSError.
+        path.write_bytes(save(arrays, metadata={"info": json.dumps(self.info, sort_keys=True)}))
 
     @classmethod
     def load(cls, path: Path) -> "Bundle":

@@ -1,15 +1,18 @@
 """What failed in a round and why, and the gaps that this leaves in the report."""
 
+import errno
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from driftline.runner.jobs import Job
-from driftline.runner.workspace import Workspace
+from driftline.runner.workspace import DOWNLOAD, Workspace
 from driftline.store.files import read_json
 from driftline.store.tasks import Graph, Task
 
+LEAST_FREE_BYTES = 1 << 20
 # The report can do without these. Any other failure, such as a bad recording, stops the study.
 DISPENSABLE = ("fit/", "decode/", "choose/", "embed/")
 # What Snakemake's log says of a job that it could not submit.
@@ -38,8 +41,18 @@ def failures_of(jobs: dict[str, Job], workspace: Workspace) -> list[Failure]:
             log = max(workspace.slurm_logs(name), key=os.path.getmtime, default=workspace.log(name))
             found.append(Failure(name, job.tasks, "it ended before it began its work", log))
         else:
-            found.append(Failure(name, job.tasks, _refusal(workspace), workspace.snakemake_log))
+            # Its output may have gone to the terminal, but it keeps a log of its own too.
+            log = max(workspace.work.glob(".snakemake/log/*"), default=workspace.snakemake_log)
+            found.append(Failure(name, job.tasks, _refusal(log), log))
     return found
+
+
+def is_disk_full(failures: list[Failure], workspace: Workspace) -> bool:
+    """A job may have had no room to say so. Libraries word it in many ways, around the system's."""
+    words = [os.strerror(each) for each in (errno.ENOSPC, errno.EDQUOT)]
+    causes = [each.cause for each in failures if each.job != DOWNLOAD]  # The cache is elsewhere.
+    said = any(word in cause for cause in causes for word in words)
+    return said or shutil.disk_usage(workspace.out).free < LEAST_FREE_BYTES
 
 
 def is_fatal(failure: Failure, graph: Graph) -> bool:
@@ -66,11 +79,7 @@ def described(failures: list[Failure]) -> str:
     return f"{first.cause}\n  Job {first.job}{more} failed. Its log: {first.log}"
 
 
-def _refusal(workspace: Workspace) -> str:
-    log = workspace.snakemake_log
-    found = log.exists() and REFUSAL.search(log.read_text(errors="replace"))
-    return (
-        f"SLURM refused it: {' '.join((found[1] or found[2]).split())}"
-        if found
-        else "it never started"
-    )
+def _refusal(log: Path) -> str:
+    if found := REFUSAL.search(log.read_text(errors="replace")):
+        return f"SLURM refused it: {' '.join((found[1] or found[2]).split())}"
+    return "Snakemake did not start it"

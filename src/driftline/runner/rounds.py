@@ -10,7 +10,14 @@ from dataclasses import dataclass, field, replace
 
 from driftline.errors import InputError
 from driftline.runner import cluster, lifeline
-from driftline.runner.failures import Failure, described, failures_of, is_fatal, leave_gaps
+from driftline.runner.failures import (
+    Failure,
+    described,
+    failures_of,
+    is_disk_full,
+    is_fatal,
+    leave_gaps,
+)
 from driftline.runner.jobs import Job
 from driftline.runner.launch import Ending, Launcher
 from driftline.runner.plan import Planner
@@ -71,6 +78,8 @@ def _plan(planner: Planner, failures: Sequence[Failure]) -> dict[str, Job]:
 
 def _go_on_without(planner: Planner, found: list[Failure], failures: list[Failure]) -> None:
     graph, workspace = planner.expansion.graph, planner.workspace
+    if is_disk_full(found, workspace):  # A report with gaps would only displace a whole one.
+        raise InputError(f"the disk of {workspace.out} is full. Make room, and run this again.")
     if not found:
         raise InputError(f"Snakemake failed. Its log: {workspace.snakemake_log}")
     if fatal := [failure for failure in found if is_fatal(failure, graph)]:
