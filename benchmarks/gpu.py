@@ -1,9 +1,10 @@
 """UnSPC's training for Tables I to III on a GPU, beside a plain PyTorch loop moved to that GPU.
 
-usage: PYTHONPATH=src python benchmarks/gpu.py PLAIN_SCRIPT SOURCE.nwb LATER.nwb...
+usage: PYTHONPATH=src python benchmarks/gpu.py [PLAIN_SCRIPT SOURCE.nwb LATER.nwb...]
 
 It needs only torch, NumPy, SciPy, safetensors and h5py. The plain script is that of
-unspc_speed.py. It trains one model after another, so it is timed for one seed and multiplied.
+unspc_speed.py. It trains one model after another, so it is timed for one seed and multiplied. By
+default, it and four wrist recordings come from ../shared, where the tests look for real data.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -28,6 +30,8 @@ from driftline.training.context import Context
 from driftline.training.mlp import predict
 from driftline.training.settings import Unsmoothed
 
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+WRIST = [SHARED / f"data/spike/spike_2012{day}.nwb" for day in ("0821", "0822", "0905", "1015")]
 SEEDS = tuple(range(5))
 # Tables II and III, as in studies/unspc.yaml. They use the first later day alone.
 VARIANTS = [
@@ -108,7 +112,7 @@ def mean_r2(models: list, later: list) -> float:
 
 
 def main(options: argparse.Namespace) -> bool:
-    plain, device = runpy.run_path(options.plain_script), options.device
+    plain, device = runpy.run_path(str(options.plain_script)), options.device
     budgets = plain["refine"].__globals__
     if options.tenth:
         budgets |= {"EPOCHS": budgets["EPOCHS"] // 10, "CYCLES": budgets["CYCLES"] // 10}
@@ -129,8 +133,8 @@ def main(options: argparse.Namespace) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("plain_script")
-    parser.add_argument("files", nargs="+")
+    parser.add_argument("plain_script", nargs="?", default=SHARED / "baseline/unspc_plain.py")
+    parser.add_argument("files", nargs="*", default=WRIST)
     parser.add_argument("--device", default="cuda", help="`cpu` tries the benchmark itself")
     parser.add_argument("--tenth", action="store_true", help="of the epochs and cycles")
     if (options := parser.parse_args()).device == "cuda" and not torch.cuda.is_available():

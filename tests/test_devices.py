@@ -125,7 +125,7 @@ def test_only_training_gets_a_gpu_and_only_those_that_are_visible(
     assert read_json(workspace.schedule)["gpu_jobs_at_once"] == 8
 
 
-def test_each_job_claims_the_gpu_with_the_fewest(tmp_path, monkeypatch):
+def test_each_job_claims_the_next_gpu_in_turn(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     held, taken = [], []
     for turn in range(6):

@@ -196,3 +196,23 @@ def test_a_failed_candidate_leaves_its_tuned_run_a_gap_and_not_another_choice(la
     page = (report / "report.html").read_text()
     assert "Incomplete, as jobs failed: wiener (tuned)." in page
     assert "its job failed (&lt;b&gt;no&lt;/b&gt;)" in page
+
+
+def test_a_failed_fit_costs_a_stack_its_own_cases_only(lab):
+    targets = {"position": "cursor_pos", "velocity": {"derivative_of": "cursor_pos"}}
+    study = write_study(lab, data={"targets": targets}, methods=[quick("dadcf")], stack=8)
+    graph, workspace = expand_file(study).graph, Workspace(lab / "results", "small")
+    leave_gaps(graph, [Failure("fit/x", ["fit/dadcf/velocity"], "no", lab)], workspace)
+    del graph.tasks["report"], graph.tasks[next(name for name in graph.tasks if "embed" in name)]
+    list(graph.build(workspace.store))
+    rows = read_rows(workspace.store.path(graph.results["scores"].digest))
+    assert {(row["target"], row["job_failed"]) for row in rows} == {
+        ("position", ""),
+        ("velocity", "True"),
+    }
+
+
+def test_a_snakemake_that_stops_by_itself_leaves_no_gaps(lab):
+    done = command(*RUN, "--", "no-such-target", cwd=lab, check=False)
+    assert done.stderr.endswith("Snakemake stopped, although no job failed. See above.\n")
+    assert not (lab / "results/small/report.html").exists()

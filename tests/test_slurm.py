@@ -33,6 +33,7 @@ from driftline.runner.plan import Planner
 from driftline.runner.session import run_study
 from driftline.runner.workspace import Workspace
 from driftline.sources.stand_ins import falcon
+from driftline.store.objects import Store
 from driftline.study.expand import expand_file
 
 COMMANDS = ["sbatch", "srun", "squeue", "scancel", "scontrol", "sinfo", "sacct", "sacctmgr"]
@@ -129,6 +130,24 @@ def test_stored_work_is_not_queued_and_a_job_lost_to_pre_emption_is(slurm, lab, 
     run_study(planner, [], Console(quiet=True))
     assert slurm.rules == ["prepare", "prepare"]
     assert (workspace.results / "report.html").exists()
+
+
+def test_a_job_whose_key_the_planner_cannot_foresee_is_not_queued_again(slurm, lab, monkeypatch):
+    """As when the code is edited after the run began."""
+    expansion = expand_file(lab / "study.yaml")
+    planner, look_up = (
+        Planner(expansion, Workspace(lab / "results", "small"), 1, Cluster()),
+        Store.find,
+    )
+
+    def find(store, key):
+        name = (store.record(key) or {}).get("name")
+        return None if name == "recording/day0" else look_up(store, key)
+
+    monkeypatch.setattr(Store, "find", find)
+    slurm.arrange()
+    run_study(planner, [], Console(quiet=True))
+    assert slurm.rules == ["prepare"]
 
 
 def test_plain_snakemake_asks_for_gpus_to_train_only_and_reports_a_refusal(

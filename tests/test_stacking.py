@@ -15,6 +15,7 @@ from driftline.bundle import Bundle
 from driftline.errors import InputError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import REGISTRY, load_method
+from driftline.runner.plan import Planner
 from driftline.runner.publish import publish
 from driftline.runner.workspace import Workspace
 from driftline.steps import checkpoints
@@ -204,3 +205,12 @@ def test_a_case_that_declines_leaves_the_rest_of_its_stack(tmp_path):
     assert any(name.startswith("stack/") for name in built)
     declined = {row["recording"]: bool(row["declined"]) for row in read_rows(built["scores"])}
     assert declined == {"day0": False, "day1": False, "day2": True}
+
+
+def test_a_rehearsal_can_stack_on_a_fit_that_is_another_runs_refit(tmp_path):
+    methods, protocol = ["oracle", "wdgrl"], {"source_days": "pairs"}
+    expansion = expand_file(
+        write_study(tmp_path, methods=methods, protocol=protocol, stack=12), rehearse=True
+    )
+    jobs = Planner(expansion, Workspace(tmp_path, "small"), 2, None).jobs_left()
+    assert any(name.startswith("stack/") for name in jobs["decode/all"].tasks)

@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from driftline.runner.jobs import Job
 from driftline.runner.workspace import DOWNLOAD, Workspace
 from driftline.store.files import read_json
-from driftline.store.tasks import Graph, Task
+from driftline.store.tasks import Graph, Task, replace_names
+from driftline.study.stacking import STACK, UNSTACK
 
 LEAST_FREE_BYTES = 1 << 20
 # The report can do without these. Any other failure, such as a bad recording, stops the study.
@@ -28,7 +29,7 @@ class Failure(NamedTuple):
     log: Path
 
 
-def failures_of(jobs: dict[str, Job], workspace: Workspace) -> list[Failure]:
+def failures_of(jobs: dict[str, Job], workspace: Workspace, snakemake_log: str) -> list[Failure]:
     """Of the jobs that had all they needed, and did not finish."""
     finished, found = {name for name in jobs if workspace.ref(name).exists()}, []
     for name, job in jobs.items():
@@ -37,13 +38,10 @@ def failures_of(jobs: dict[str, Job], workspace: Workspace) -> list[Failure]:
         if causes := read_json(workspace.causes(name)):
             log = workspace.log(name)
             found += [Failure(name, [task], cause, log) for task, cause in causes.items()]
-        elif workspace.log(name).exists():
+        elif workspace.log(name).exists():  # Without one, Snakemake never tried it.
             log = max(workspace.slurm_logs(name), key=os.path.getmtime, default=workspace.log(name))
-            found.append(Failure(name, job.tasks, "it ended before it began its work", log))
-        else:
-            # Its output may have gone to the terminal, but it keeps a log of its own too.
-            log = max(workspace.work.glob(".snakemake/log/*"), default=workspace.snakemake_log)
-            found.append(Failure(name, job.tasks, _refusal(log), log))
+            cause = _refusal(name, snakemake_log) or "it ended before it began its work"
+            found.append(Failure(name, job.tasks, cause, log))
     return found
 
 
@@ -61,15 +59,33 @@ def is_fatal(failure: Failure, graph: Graph) -> bool:
 
 
 def leave_gaps(graph: Graph, failures: list[Failure], workspace: Workspace) -> None:
-    """Whatever would have been made from a failed task is a gap too, up to the scores."""
+    """Whatever would have been made from a failed task is a gap too, up to the scores.
+
+    A stack goes on without the cases whose inputs failed.
+    """
     causes = {name: failure.cause for failure in failures for name in failure.tasks}
+
+    def cause_in(inputs: Any) -> str:
+        names: list[str] = []
+        replace_names(inputs, names.append)
+        return next((causes[name] for name in names if name in causes), "")
+
     for name, task in graph.tasks.items():
-        if name not in graph.results and task.job.startswith(DISPENSABLE):
-            cause = next((causes[each] for each in (name, *task.input_names) if each in causes), "")
-            if cause:
-                causes[name], settings = cause, {"cause": cause.rstrip(".")}
-                graph.tasks[name] = Task(step="driftline.steps.gap:gap", settings=settings)
-                graph.make(name, workspace.store)
+        if name in graph.results or not task.job.startswith(DISPENSABLE):
+            continue
+        inputs = task.inputs
+        if task.step == STACK and not all(map(cause_in, inputs["cases"])):
+            inputs = {}
+        elif task.step == UNSTACK and inputs["stack"] not in causes:
+            inputs = graph.tasks[inputs["stack"]].inputs["cases"][task.settings["index"]]
+        if cause := cause_in([name, inputs]):
+            causes[name], settings = cause, {"cause": cause.rstrip(".")}
+            graph.tasks[name] = Task(step="driftline.steps.gap:gap", settings=settings)
+            graph.make(name, workspace.store)
+
+
+def leaves_no_score(graph: Graph) -> bool:
+    return not any(task.step.endswith(":predict") for task in graph.tasks.values())
 
 
 def described(failures: list[Failure]) -> str:
@@ -79,7 +95,8 @@ def described(failures: list[Failure]) -> str:
     return f"{first.cause}\n  Job {first.job}{more} failed. Its log: {first.log}"
 
 
-def _refusal(log: Path) -> str:
-    if found := REFUSAL.search(log.read_text(errors="replace")):
-        return f"SLURM refused it: {' '.join((found[1] or found[2]).split())}"
-    return "Snakemake did not start it"
+def _refusal(job: str, snakemake_log: str) -> str:
+    for error in snakemake_log.split("Error in rule ")[1:]:
+        if f"refs/{job}.ref" in error and (found := REFUSAL.search(error)):
+            return f"SLURM refused it: {' '.join((found[1] or found[2]).split())}"
+    return ""

@@ -39,7 +39,7 @@ def visible() -> list[str]:
 
 
 def claim(gpus: Sequence[str], folder: Path) -> IO[str]:
-    """Leaves this process the GPU with the fewest jobs, for as long as the result stays open."""
+    """Leaves this process the next GPU in turn, for as long as the result stays open."""
     for turn in itertools.count():
         for gpu in gpus:
             if claimed := try_lock(folder / f"{platform.node()}-{gpu.replace('/', '-')}-{turn}"):

@@ -58,6 +58,11 @@ class Launcher:
             process.kill()  # Its own jobs end with the run, so it has nothing to tidy.
             process.wait()
 
+    def latest_log(self) -> str:
+        """Snakemake keeps one of its own where it starts, wherever its output goes."""
+        log = max(self.folder.glob(".snakemake/log/*"), default=None)
+        return log.read_text(errors="replace") if log else ""
+
     def _watch(self, process: subprocess.Popen[bytes], jobs: dict[str, Job]) -> Ending:
         waiting, empty_polls, polled_at = list(jobs), 0, time.monotonic()
         while process.returncode is None:

@@ -17,6 +17,7 @@ from driftline.runner.failures import (
     is_disk_full,
     is_fatal,
     leave_gaps,
+    leaves_no_score,
 )
 from driftline.runner.jobs import Job
 from driftline.runner.launch import Ending, Launcher
@@ -24,6 +25,7 @@ from driftline.runner.plan import Planner
 from driftline.runner.workspace import DOWNLOAD, PUBLISH
 from driftline.store.files import read_json
 from driftline.store.objects import remove
+from driftline.store.tasks import Result
 
 MOST_STALLS = 20
 
@@ -38,6 +40,9 @@ class Outcome:
 def run_rounds(planner: Planner, launcher: Launcher, even_if_done: bool = False) -> Outcome:
     """The caller holds the study's lock."""
     workspace, outcome, stalls = planner.workspace, Outcome(), 0
+    results = planner.expansion.graph.results
+    if planner.cluster:  # An earlier run's mark may have been deleted with its folder.
+        workspace.submitted.touch()
     cluster.cancel_leftovers(workspace)
     with lifeline.held(workspace.work) as environment:
         workspace.clear()
@@ -48,7 +53,10 @@ def run_rounds(planner: Planner, launcher: Launcher, even_if_done: bool = False)
             finally:
                 cluster.cancel_leftovers(workspace)
             refs = [read_json(workspace.ref(job)) for job in jobs]
-            outcome.computed += sum(len(ref["computed"]) for ref in refs if ref)
+            for ref in filter(None, refs):
+                outcome.computed += len(ref["computed"])
+                # Looking these up could miss them for ever, if the code has been edited since.
+                results |= {name: Result(*result) for name, result in ref["results"].items()}
             if ending is Ending.SUCCEEDED and not (jobs and all(refs)):
                 return replace(outcome, published=False)
             if ending is Ending.STALLED and (stalls := stalls + 1) > MOST_STALLS:
@@ -56,7 +64,8 @@ def run_rounds(planner: Planner, launcher: Launcher, even_if_done: bool = False)
             if DOWNLOAD in jobs and refs[0]:
                 planner.expansion.downloads.clear()
             if ending is Ending.FAILED:
-                _go_on_without(planner, failures_of(jobs, workspace), outcome.failures)
+                found = failures_of(jobs, workspace, launcher.latest_log())
+                _go_on_without(planner, found, outcome.failures)
             elif PUBLISH in jobs and all(refs):
                 break
     if not outcome.failures and not planner.expansion.partial:
@@ -81,7 +90,9 @@ def _go_on_without(planner: Planner, found: list[Failure], failures: list[Failur
     if is_disk_full(found, workspace):  # A report with gaps would only displace a whole one.
         raise InputError(f"the disk of {workspace.out} is full. Make room, and run this again.")
     if not found:
-        raise InputError(f"Snakemake failed. Its log: {workspace.snakemake_log}")
+        log = workspace.snakemake_log
+        where = f"Its log: {log}" if log.stat().st_size else "See above."
+        raise InputError(f"Snakemake stopped, although no job failed. {where}")
     if fatal := [failure for failure in found if is_fatal(failure, graph)]:
         raise InputError(described(failures + fatal))
     with workspace.keeping_out_gc():
@@ -90,3 +101,5 @@ def _go_on_without(planner: Planner, found: list[Failure], failures: list[Failur
         leave_gaps(graph, found, workspace)
     kept = {log: workspace.keep_log(log) for log in {each.log for each in found}}
     failures += [each._replace(log=kept[each.log]) for each in found]
+    if leaves_no_score(graph):
+        raise InputError(described(failures))

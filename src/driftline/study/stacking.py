@@ -10,6 +10,8 @@ from dataclasses import replace
 from driftline.store.tasks import Graph, Task
 from driftline.study.builder import Builder
 
+STACK, UNSTACK = "driftline.steps.decode:stack", "driftline.steps.decode:unstack"
+
 
 def stack_tasks(builder: Builder) -> dict[str, tuple[str, int]]:
     """For each task that is now taken from a stack: that stack, and its number of cases."""
@@ -31,10 +33,11 @@ def stack_tasks(builder: Builder) -> dict[str, tuple[str, int]]:
 def _add_stack(builder: Builder, names: list[str], users: dict[str, list[str]]) -> str:
     tasks = builder.graph.tasks
     cases, stack = [tasks[name] for name in names], f"stack/{names[0]}"
-    job = builder.unused_job(f"{cases[0].job}-stack")
+    # A rehearsal has one job for each rule, which may both feed the stack and wait for it.
+    job = cases[0].job if builder.rehearsal else builder.unused_job(f"{cases[0].job}-stack")
     tasks[stack] = replace(
         cases[0],
-        step="driftline.steps.decode:stack",
+        step=STACK,
         settings={"calls": [case.settings["call"] for case in cases]},
         inputs={"cases": [case.inputs for case in cases]},
         job=job,
@@ -42,13 +45,13 @@ def _add_stack(builder: Builder, names: list[str], users: dict[str, list[str]]) 
     )
     for index, (name, case) in enumerate(zip(names, cases, strict=True)):
         tasks[name] = Task(
-            step="driftline.steps.decode:unstack",
+            step=UNSTACK,
             settings={"index": index},
             inputs={"stack": stack},
             job=job,
         )
         for user in users[name]:  # Its predictions come along, and save a job.
-            if tasks[user].job == case.job and not builder.rehearsal:
+            if tasks[user].job == case.job:
                 tasks[user] = replace(tasks[user], job=job)
     return stack
 
