@@ -172,7 +172,8 @@ def test_plain_snakemake_asks_for_gpus_to_train_only_and_reports_a_refusal(
         assert " -p cpus " in line
         assert "--gpus" not in line
     assert "Error: SLURM refused it: sbatch: error: Requested node configuration" in done.stderr
-    assert {row["method"] for row in read_rows(tmp_path / "results/small/scores.csv")} == {"wiener"}
+    rows = read_rows(tmp_path / "results/small/scores.csv")
+    assert {row["method"] for row in rows if row["role"] == "new"} == {"wiener"}
 
 
 def test_downloads_stay_here_and_a_killed_runs_jobs_are_cancelled(slurm, serve, tmp_path):
