@@ -14,7 +14,7 @@ workdir: WORK
 
 rule all:
     input:
-        refs(last_jobs()),
+        refs(last_jobs()) or "schedule.json",  # A rule with no input would run.
 
 
 include: "rules/data.smk"
