@@ -36,6 +36,15 @@ needs_recordings = pytest.mark.skipif(
 # Small budgets, for any method that has a setting of that name.
 QUICK = {"epochs": 8, "cycles": 2, "passes": 2, "warm_up": 20, "hidden": [32, 16], "batch": 64}
 QUICK |= {"adapt_epochs": 2, "adapt_batch": 64, "factors": 4}
+QUICK |= {
+    "steps": 40,
+    "adapt_steps": 4,
+    "width": 16,
+    "crop_ms": 1000,
+    "window_ms": 300,
+    "crops": 16,
+}
+QUICK |= {"calibration_trials": 16, "trial_points": 8, "read_in": 8, "adapt_crops": 32}
 
 
 def quick(name, **settings):

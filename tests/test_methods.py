@@ -24,6 +24,7 @@ SEEDS = (0, 1)
 SHOTS = 15
 # Where the shared small budgets are too small to learn anything.
 ENOUGH = {"cyclegan": {"epochs": 30, "generator_rate": 0.01, "dropout": 0.05}}
+ENOUGH |= {"rnn": {"peak_rate": 0.03}, "ndt2": {"peak_rate": 0.01, "steps": 80}}
 CASES = [(name, access) for name in REGISTRY for access in load_method(name).adapt]
 
 
@@ -113,7 +114,11 @@ class TestEveryMethod:
             features = apply(self.method.features, self.model)
             assert features.shape[:-1] == self.predictions.shape[:-1]
 
-    def test_learns_an_easy_problem(self):
+    def test_learns_an_easy_problem(self, name):
+        if name == "spint":
+            pytest.skip(
+                "these units differ only in their tuning; test_spint.py has its own problem"
+            )
         scored = TEST.labelled
         for predictions in self.predictions:
             assert r2_score(TEST.labels[scored], predictions[scored]) > 0.6
@@ -140,6 +145,15 @@ class TestEveryMethod:
             changed = apply(self.method.predict, self.model, with_noise(TEST, slice(now, None)))
             np.testing.assert_array_equal(changed[:, :now], self.predictions[:, :now])
             assert not np.array_equal(changed[:, now:], self.predictions[:, now:])
+
+    def test_streaming_equals_the_batch(self):
+        stream, part = pkgutil.resolve_name(self.method.stream), replace(TEST, labels=None)
+        for start, stop in part.segments:
+            step = stream(self.model, part.channels[::-1], part.bin_s, Context(seeds=SEEDS))
+            streamed = np.stack([step(each[::-1]) for each in part.signal[start:stop]], axis=1)
+            np.testing.assert_allclose(streamed, self.predictions[:, start:stop], atol=1e-4)
+        with pytest.raises(ValueError, match="finite"):  # It would spoil every later bin.
+            step(np.full(len(part.channels), np.nan))
 
     def test_reads_nothing_across_a_gap(self):
         # Statistics of the whole test part would fail this too: they would be covert adaptation.

@@ -9,13 +9,13 @@ from sklearn.metrics import mean_squared_error, r2_score
 from sklearn.model_selection import GridSearchCV
 from support import tuned_counts
 
+from driftline.methods.wiener import WienerSettings
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
 from driftline.scoring import metrics
 from driftline.training import frontend, ridge
 from driftline.training.context import Context
 from driftline.training.scaling import robust_moments, standardise
-from driftline.training.settings import FilterSettings
 from driftline.training.smoothing import smooth
 
 GAUSSIAN = {"kind": "gaussian", "sd_ms": 100}
@@ -75,7 +75,7 @@ def test_wiener_is_scikit_learns_cross_validated_ridge():
         labels=position + np.random.default_rng(1).normal(0, 0.5, position.shape),
     )
     context = Context(seeds=(0,))
-    model = wiener.fit([day], FilterSettings(), context)
+    model = wiener.fit([day], WienerSettings(), context)
 
     inputs, bins = frontend.inputs(model, day).astype(float), np.flatnonzero(day.in_window)
     design = np.hstack([inputs[bins - lag] for lag in range(4)])

@@ -24,6 +24,7 @@ from driftline.training.context import Context
 from driftline.training.sizes import Sizes
 from driftline.training.streams import Streams
 
+BUDGETS = ("epochs", "adapt_epochs", "cycles", "steps", "adapt_steps")
 CONTEXT = Context(seeds=SEEDS, source=(SOURCE,))
 # Each stage that trains, with a method and an access class that use it.
 TRAINING = {
@@ -45,7 +46,7 @@ def arguments(stage, day=None, context=CONTEXT, epochs=2, **changes):
     name, access = TRAINING[stage]
     run, day = run_of(name, access), day or handed(access)
     settings = run.fit_settings if stage is run.method.fit else run.adapt_settings
-    budgets = {key: epochs for key in ("epochs", "adapt_epochs", "cycles") if key in vars(settings)}
+    budgets = {key: epochs for key in BUDGETS if key in vars(settings)}
     settings = replace(settings, **budgets, **changes)
     if stage is run.method.fit:
         return [day if day.labels is not None else SOURCE], settings, context

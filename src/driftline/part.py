@@ -17,6 +17,7 @@ class Part:
     bin_s: float
     segments: Array  # (segment, 2): unbroken observed time; nothing may filter across an edge
     windows: Array  # (trial, 2): the bins that are trained on or scored
+    has_trial_marks: bool = True  # Otherwise the windows are fixed chunks.
     labels: Array | None = None  # (time, output); NaN where unknown or withheld
     classes: tuple[str | None, ...] | None = (
         None  # in their place: a class for each labelled window
@@ -49,8 +50,8 @@ class Part:
             {
                 "channels": list(self.channels),
                 "bin_s": self.bin_s,
+                "has_trial_marks": self.has_trial_marks,
                 "seconds": round(int(self.valid.sum()) * self.bin_s, 3),
-                "trials": len(self.windows),
             },
         )
 
@@ -62,6 +63,7 @@ class Part:
             bin_s=signal.info["bin_s"],
             segments=signal.arrays["segments"],
             windows=signal.arrays["windows"],
+            has_trial_marks=signal.info["has_trial_marks"],
         )
         if labels and "classes" in labels.info:
             return replace(part, classes=tuple(labels.info["classes"]))

@@ -5,12 +5,15 @@
     adapt(day: Part, settings, context) -> Bundle           if it serves all targets
     predict(model: Bundle, part: Part, context) -> array (seed, time, output)
     features(model: Bundle, part: Part, context) -> array (seed, time, feature)
+    stream(model: Bundle, channels, bin_s, context) -> step
+    step(one bin: array (channel,)) -> array (seed, output), equal to `predict` on one segment
 
 Any of them may raise `DeclinedError`. Methods that name the same stage with equal settings share
 its result.
 """
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any
@@ -34,10 +37,10 @@ class Stage:
     serves_all_targets: bool = False
 
     def seconds_with(self, candidates: Sequence[Mapping[str, Any]]) -> float:
-        """Under the largest budgets among these settings. A budget has a `rehearsal` value."""
+        """Under the largest sizes among these settings. A size has a `rehearsal` value."""
         budgets = [f for f in fields(self.settings) if "rehearsal" in f.metadata and f.default]
         scales = [max(each[f.name] for each in candidates) / f.default for f in budgets]
-        return self.seconds * max(scales, default=1)
+        return self.seconds * math.prod(scales)
 
 
 class OnNewDay(Enum):
@@ -48,6 +51,12 @@ class OnNewDay(Enum):
 
 
 RESCALE = Stage("driftline.training.frontend:rescale")
+RESCALED_KEPT_OR_REFITTED: Mapping[str, Stage | OnNewDay] = {
+    "unlabelled": RESCALE,
+    "zero-shot": OnNewDay.KEEP,
+    "few-shot": OnNewDay.REFIT,
+    "oracle": OnNewDay.REFIT,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +66,10 @@ class Method:
     adapt: Mapping[str, Stage | OnNewDay]  # by access class; the first is the default
     predict: str
     features: str | None = None
+    stream: str | None = None
+    # Where predicting can be slow: rough CPU seconds as in `Stage`, from the fit's settings.
+    predict_seconds: Callable[[Any], float] = lambda settings: 0
+    adapts_to_every_day: bool = False  # Its model decodes no day, not even a source, until adapted.
     causal: bool = True  # given a causal filter, a prediction depends on no later bin
     search: Mapping[str, Sequence[float]] = field(default_factory=dict)  # what `tune` may try
     from_description: bool = False  # Its paper could not be read, so this is only in its style.

@@ -19,6 +19,12 @@ REGISTRY = {
     "sesa": "driftline.methods.sesa:METHOD",
     "adan": "driftline.methods.adan:METHOD",
     "stabiliser": "driftline.methods.stabiliser:METHOD",
+    "kalman": "driftline.methods.kalman:METHOD",
+    "rnn": "driftline.methods.rnn:METHOD",
+    "spint": "driftline.methods.spint:METHOD",
+    "ndt2": "driftline.methods.ndt2:METHOD",
+    "lfads": "driftline.methods.lfads:METHOD",
+    "nomad": "driftline.methods.nomad:METHOD",
 }
 
 

@@ -1,9 +1,9 @@
-"""The cross-day protocol: each recording's first trials train or calibrate, and the rest test.
+"""Each recording's first trials train or calibrate, and the rest test, online or not.
 
 The cut is made on raw bins, so that no filter or derivative can cross it.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 import xarray as xr
@@ -13,7 +13,7 @@ from driftline.errors import InputError
 from driftline.names import folded
 from driftline.part import Part, covered, spans_of
 from driftline.protocols.settings import PartName, Split, Target
-from driftline.protocols.trials import trial_column, usable_trials
+from driftline.protocols.trials import STRETCH_S, trial_column, usable_trials
 from driftline.recordings.recording import behaviour_of, trials_of
 
 INNER = 2 / 3  # of a calibration part trains, when settings are tuned on the rest of it
@@ -29,19 +29,25 @@ class Extent(NamedTuple):
 def signal_part(recording: xr.Dataset, split: Split, name: PartName) -> Part:
     extent = _extent(recording, split, name)
     signal = recording.signal[extent.bins].to_numpy()
+    is_marked = not split.online or (split.trial_marks and name == "calibration")
     return Part(
         signal=_compact(np.where(covered(extent.segments, len(signal))[:, None], signal, 0)),
         channels=tuple(map(str, recording.channel.to_numpy())),
         bin_s=recording.attrs["bin_s"],
         segments=extent.segments,
-        windows=extent.windows,
+        has_trial_marks=is_marked and bool(recording.sizes.get("trial")),
+        windows=extent.windows if is_marked else _chunks(extent.segments, recording.attrs["bin_s"]),
     )
 
 
 def part_labels(
     recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: int | None = None
 ) -> Bundle:
-    """A part's labels inside its windows, or only its first `shots` windows, and NaN elsewhere."""
+    """A part's labels inside its windows, or only its first `shots` windows, and NaN elsewhere.
+
+    Online, a calibration part has labels between its windows too, up to the end of its last shot;
+    and a test part has `all_labels` beside them.
+    """
     extent, bin_s = _extent(recording, split, name, shots), recording.attrs["bin_s"]
     values, reach, unit = behaviour_of(recording, target.series)
     windows, segments = extent.windows, extent.segments
@@ -53,7 +59,9 @@ def part_labels(
     values = np.where(covered(inner, len(values))[:, None], values, np.float32("nan"))
     if target.derivative:
         values, unit = derivative(values, segments, bin_s), f"{unit}/s"
-    shown = covered(windows, len(values)) & np.isfinite(values).all(axis=1)
+    is_continuous = split.online and name == "calibration"
+    known: Array = np.asarray(np.isfinite(values).all(axis=1))
+    shown = known & covered(segments if is_continuous else windows, len(values))
     shown &= recording.scored[extent.bins].to_numpy()
     if shown.sum() < 2:
         raise InputError(
@@ -61,8 +69,13 @@ def part_labels(
             "clock, or add the file to data.exclude."
         )
     seconds = round(int(shown.sum()) * bin_s, 3)
+    arrays = {"labels": np.where(shown[:, None], values, np.float32("nan"))}
+    if not is_continuous:
+        arrays["windows"] = windows
+    if split.online and name == "test":
+        arrays["all_labels"] = np.where(known[:, None], values, np.float32("nan"))
     return Bundle(
-        {"labels": np.where(shown[:, None], values, np.float32("nan")), "windows": windows},
+        arrays,
         {"unit": unit, "outputs": values.shape[1], "bin_s": bin_s, "seconds": seconds},
     )
 
@@ -80,6 +93,12 @@ def part_classes(
     seconds = round(int(np.diff(extent.windows).sum()) * bin_s, 3)
     info = {"classes": classes, "unit": "class", "outputs": 1, "bin_s": bin_s, "seconds": seconds}
     return Bundle({"windows": extent.windows}, info)
+
+
+def trial_counts(recording: xr.Dataset, split: Split) -> dict[str, int]:
+    return {
+        f"{name}_trials": len(_extent(recording, split, name).rows) for name in get_args(PartName)
+    }
 
 
 def dropped_trials(recording: xr.Dataset, split: Split) -> dict[str, int]:
@@ -138,6 +157,17 @@ def _extent(
     joins = trials.joins[(trials.joins > first) & (trials.joins < stop)]
     segments = spans_of(trials.valid[first:stop], cuts=joins - first)
     return Extent(slice(first, stop), segments, windows[chosen] - first, trials.rows[chosen])
+
+
+def _chunks(segments: Array, bin_s: float) -> Array:
+    """Fixed stretches, which stand in for trial windows and tell nothing of them."""
+    length = max(round(STRETCH_S / bin_s), 1)
+    spans = [
+        (at, min(at + length, stop))
+        for start, stop in segments
+        for at in range(start, stop, length)
+    ]
+    return np.array(spans, dtype=np.int64)
 
 
 def _compact(signal: Array) -> Array:

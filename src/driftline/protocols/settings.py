@@ -34,6 +34,8 @@ class Split(Settings):
     joined_trials: bool = False
     order: Order = "time"
     inner: bool = False  # The calibration part alone is split again, for tuning.
+    online: bool = False  # Methods get every bin, and no trial marks.
+    trial_marks: bool = False  # Online, they get those of the calibration part all the same.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from driftline.report.data_figure import data_by_day
 from driftline.report.results import Results
 from driftline.report.score_figure import LOWEST, score_by_day
 from driftline.report.sweep_figure import sweeps
+from driftline.scoring.metrics import is_velocity
 
 
 class SavedFigure(NamedTuple):
@@ -86,10 +87,9 @@ def _figures(results: Results, target: str) -> Iterator[tuple[str, Figure, str, 
         each for label in results.showcase for each in embedded if each.run is results.run(label)
     ]
     if shown and shown[0].truth.shape[1] == 2:
-        is_velocity = "vel" in target.lower() or shown[0].unit.endswith("/s")
         yield (
             "showcase",
-            example_figures.showcase(shown, is_velocity),
+            example_figures.showcase(shown, is_velocity(target, shown[0].unit)),
             f"Features and trajectories for {target} on {last_day}.",
             "t-SNE of the features by the target's size and by its direction, then the first test "
             "trials, from the first seed. A velocity is summed into a path.",

@@ -11,7 +11,12 @@ from driftline.bundle import Bundle, load_info
 from driftline.report.results import Choice, Example, Results, Run
 
 RUN = ["method", "variant", "access"]
-NUMBERS = {"labelled_seconds": float, "unlabelled_seconds": float, "days": int}
+NUMBERS = {
+    "labelled_seconds": float,
+    "unlabelled_seconds": float,
+    "scored_seconds": float,
+    "days": int,
+}
 
 
 def load_results(

@@ -35,7 +35,8 @@ class Paper:
 
     def _table(self, name: str, table: dict[str, Any]) -> Table:
         cases, metrics, rows = table["cases"], table["metrics"], []
-        for label, values in table["rows"].items():
+        of_paper = table["rows"] | table.get("theirs_alone", {})
+        for label, values in of_paper.items():
             printed = np.reshape(values or [np.nan] * len(cases) * len(metrics), (len(cases), -1))
             for case, of_case in zip(cases, printed, strict=True):
                 for metric, value in zip(metrics, of_case, strict=True):
@@ -59,8 +60,7 @@ class Paper:
             [METRIC_NAMES[m] for m in metrics],
         )
         labelled = [
-            (self._marked(label, cases), each)
-            for label, each in zip(table["rows"], grid, strict=True)
+            (self._marked(label, cases), each) for label, each in zip(of_paper, grid, strict=True)
         ]
         if len(cases) == 1:
             header, cells = (
@@ -81,7 +81,16 @@ class Paper:
         notes.append("A dash is a score that this run does not have.")
         if not all(map(self._is_its_data, table["cases"])):
             notes.append("Its values are withheld where this is not its own data.")
-        names = dict.fromkeys(self.published["cases"][case]["dataset"] for case in table["cases"])
+        if why := self.published.get("not_comparable"):
+            notes.append(f"The paper's values are not comparable with ours: {why}")
+        places = {case: self.published["cases"][case] for case in table["cases"]}
+        seconds = [
+            f"{case} {results.seconds_scored(place['target'], place['days']):,.0f} s"
+            for case, place in places.items()
+            if place.get("days") and (results := self.datasets.get(place["dataset"]))
+        ]
+        notes += [f"Scored: {', '.join(seconds)}."] if seconds else []
+        names = dict.fromkeys(place["dataset"] for place in places.values())
         marks = [
             mark for name in names if name in self.datasets for mark in self.datasets[name].marks
         ]
@@ -108,7 +117,8 @@ class Paper:
         if not all(map(self._is_its_data, cases)):
             return NOT_COMPARABLE, "This is not the paper's own data."
         scores = {
-            label: np.array([self._scores(case, label, "r2") for case in cases]) for label in labels
+            label: np.concatenate([self._scores(case, label, "r2") for case in cases])
+            for label in labels
         }
         if missing := [label for label, each in scores.items() if not np.isfinite(each).all()]:
             return INCONCLUSIVE, f"Scores are missing for {', '.join(missing)}."
@@ -119,17 +129,22 @@ class Paper:
         verdict, evidence = _ordering(claim, scores) if claim["better"] else _range(claim, scores)
         if styled := ", ".join(run.label for run in runs if run.from_description):
             return NOT_COMPARABLE, f"Built from a description only: {styled}. {evidence}"
+        if why := self.published.get("not_comparable"):
+            return (
+                NOT_COMPARABLE,
+                f"{why[0].upper()}{why[1:]} On our split it is: {verdict}. {evidence}",
+            )
         return verdict, evidence
 
     def _scores(self, case: str, label: str, metric: str) -> Array:
-        """For each seed; NaN if the study does not have it."""
+        """(day, seed); NaN if the study does not have it."""
         place = self.published["cases"][case]
         if not (results := self.datasets.get(place["dataset"])):
-            return np.full(1, np.nan)
+            return np.full((1, 1), np.nan)
         run, rows = results.run(label), self._rows(results, place)
         if not run or not rows.any():
-            return np.full(results.settings["seeds"], np.nan)
-        return results.by_case_and_seed(run, place["target"], metric)[rows][0]
+            return np.full((1, results.settings["seeds"]), np.nan)
+        return results.by_case_and_seed(run, place["target"], metric)[rows]
 
     def _is_its_data(self, case: str) -> bool:
         place = self.published["cases"][case]
@@ -144,15 +159,17 @@ class Paper:
     @staticmethod
     def _rows(results: Results, place: dict[str, str]) -> Array:
         cases = results.cases
+        if place.get("days"):
+            return (cases.role == place["days"]).to_numpy()
         return (
             (cases.source == place["trained_on"]) & (cases.recording == place["recording"])
         ).to_numpy()
 
 
 def _ordering(claim: dict[str, Any], scores: dict[str, Array]) -> tuple[str, str]:
-    """Scores are (case, seed)."""
-    unit, axis = ("days", 1) if len(claim["cases"]) >= FEWEST_UNITS else ("seeds", 0)
+    """Scores are (day, seed)."""
     best = scores[claim["better"]]
+    unit, axis = ("days", 1) if len(best) >= FEWEST_UNITS else ("seeds", 0)
     found = paired_tests([(best - scores[label]).mean(axis=axis) for label in claim["than"]], unit)
     parts = [
         f"{signed(row.difference)} against {label} ({row.verdict})"

@@ -132,6 +132,10 @@ class Results:
         rows, seeds = pd.MultiIndex.from_frame(self.cases[case]), range(self.settings["seeds"])
         return table.reindex(index=rows, columns=seeds).to_numpy(float)
 
+    def seconds_scored(self, target: str, role: str) -> float:
+        lines = pd.concat([self.scores, self.declined]).query("target == @target and role == @role")
+        return float(lines.drop_duplicates("recording").scored_seconds.sum())
+
     def on_later_days(self, run: Run, target: str, metric: str = "r2") -> Array:
         return self.by_case_and_seed(run, target, metric)[self.cases.role == "new"]
 

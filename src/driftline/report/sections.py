@@ -8,6 +8,7 @@ import pandas as pd
 
 from driftline.report import comparisons, data_tables, tables, variants
 from driftline.report.figures import save_data_figure, save_figures
+from driftline.report.online import online_tables
 from driftline.report.results import Results
 from driftline.report.summary import gaps, verdict
 from driftline.report.tables import Table
@@ -24,6 +25,7 @@ def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str
             "name": target,
             "verdict": verdict(results, summary, target),
             "figures": save_figures(results, target, out / "figures"),
+            "online": saved(*online_tables(results, target)),
             "by_day": saved(tables.day_table(results, target))[0],
             "tests": saved(*comparisons.comparison_tables(results, target)),
             "variants": saved(

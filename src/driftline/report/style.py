@@ -20,7 +20,10 @@ WIDTH = 7.0  # inches: both columns of a paper
 # Okabe and Ito's colour-blind-safe palette, with grey for its faint yellow; then Tol's muted one.
 COLOURS = ["#707070", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#000000", "#0072B2", "#CC79A7"]
 COLOURS += ["#332288", "#999933", "#882255", "#44AA99", "#AA4499"]
-MARKERS = "sDpPoX*"  # Their number is prime to the colours', so that 91 methods differ in the pair.
+COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#EE7733"]
+MARKERS = (
+    "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
+)
 LINES = {"zero-shot": ":", "unlabelled": "-", "few-shot": "-.", "oracle": "--"}
 # A cyclic map, dimmed so that its palest colour shows on white.
 DIRECTIONS = ListedColormap(mpl.colormaps["twilight"](range(510))[:, :3] * 0.88)

@@ -13,6 +13,10 @@ def scored_bins(labels: Array, predictions: Array) -> tuple[Array, Array]:
     return labels[scored].astype(np.float64), predictions
 
 
+def is_velocity(target: str, unit: str) -> bool:
+    return "vel" in target.lower() or unit.endswith("/s")
+
+
 def r2(truth: Array, predictions: Array) -> Array:
     """Variance-weighted over outputs."""
     variance = truth.var(axis=0).mean()

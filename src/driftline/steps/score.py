@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from driftline.bundle import Bundle, load_info
-from driftline.scoring.metrics import METRICS, scored_bins
+from driftline.scoring.metrics import METRICS, is_velocity, scored_bins
+from driftline.scoring.online import online_metrics
 
 
 def score(out: Path, *, rows: list[dict[str, Any]], cases: list[dict[str, Any]]) -> None:
@@ -25,13 +26,19 @@ def score(out: Path, *, rows: list[dict[str, Any]], cases: list[dict[str, Any]])
         if "declined" in decoded.info:
             lines.append(row | decoded.info)
             continue
-        labels = Bundle.load(case["labels"]).arrays["labels"]
-        truth, predictions = scored_bins(labels, decoded.arrays["predictions"])
+        labels, everywhere = Bundle.load(case["labels"]), decoded.arrays["predictions"]
+        truth, predictions = scored_bins(labels.arrays["labels"], everywhere)
+        metrics = {name: compute(truth, predictions) for name, compute in METRICS.items()}
+        if "all_labels" in labels.arrays:
+            moves = is_velocity(row["target"], labels.info["unit"])
+            metrics |= online_metrics(
+                labels.arrays["all_labels"], everywhere, labels.info["bin_s"], moves
+            )
         failed = np.isnan(predictions[:, 0, 0])
         lines += [
             row | {"seed": seed, "metric": metric, "value": f"{value:.9g}", "failed": failed[seed]}
-            for metric, compute in METRICS.items()
-            for seed, value in enumerate(compute(truth, predictions))
+            for metric, values in metrics.items()
+            for seed, value in enumerate(values)
         ]
     columns = [*rows[0], "labelled_seconds", "unlabelled_seconds", "scored_seconds"]
     columns += ["seed", "metric", "value", "failed"]

@@ -28,7 +28,8 @@ class Task:
     # The rest is not part of the key.
     job: str = ""
     subject: str = ""  # what an error message is about
-    seconds: float = 0  # rough CPU time, if it is slow. Its step is then given a `checkpoint` path.
+    seconds: float = 0  # rough CPU time, if it is slow
+    resumes: bool = False  # Its step is given a `checkpoint` path.
     gpu: bool = False
 
     @property
@@ -116,7 +117,7 @@ class Graph:
         for function in task.calls:  # Importing is not timed.
             pkgutil.resolve_name(function)
         checkpoint = store.checkpoints / key
-        inputs |= {"checkpoint": checkpoint} if task.seconds else {}
+        inputs |= {"checkpoint": checkpoint} if task.resumes else {}
         with store.draft() as draft:
             start = time.process_time()
             measured = step(draft, **task.settings, **inputs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
+from driftline.errors import InputError
 from driftline.methods.interface import OnNewDay
 from driftline.protocols.folds import Fold, make_folds
 from driftline.sources.interface import Day
@@ -31,6 +32,9 @@ def add_dataset(
 ) -> Dataset:
     days, protocol = [DayTasks(day, study, builder) for day in found], study.protocol
     folds = make_folds([day.name for day in days], protocol.source_days, protocol.validation_days)
+    most, asked = max(len(f.source) for f in folds), max(run.training_days or 0 for run in runs)
+    if asked > most and not builder.rehearsal:
+        raise InputError(f"methods: training_days is {asked}, but the source has {most}. Lower it.")
     shown = folds[0 if protocol.source_days.pairs else -1]  # It ends on the last day.
     unnamed = "simulated" if found[0].files[0].writer else next(iter(study.data.source), study.name)
     dataset = Dataset(
@@ -88,10 +92,10 @@ def _row(decoder: Decoder, scored: DayTasks, role: str) -> dict[str, Any]:
 
 def _timed(decoder: Decoder, decoded: list[tuple[str, Decoded]]) -> list[dict[str, str]]:
     stages, adaptation = [], decoder.run.adaptation
-    if decoded[0][0] == "source" or adaptation is not OnNewDay.REFIT:
+    if not all(each.is_new for _, each in decoded) or adaptation is not OnNewDay.REFIT:
         stages.append(("fit", "", decoder.fit()))
     if adaptation is not OnNewDay.KEEP:
-        stages += [("adapt", d.day.name, d.model[-1]) for role, d in decoded if role != "source"]
+        stages += [("adapt", d.day.name, d.model[-1]) for _, d in decoded if d.is_new]
     stages += [("predict", each.day.name, each.predictions) for _, each in decoded]
     common = decoder.run.identity | {"target": decoder.target, "source": decoder.source_names}
     return [

@@ -39,7 +39,7 @@ class DayTasks:
         if grant.signal:
             inputs["signal"] = self.signal("calibration")
         if grant.labels:
-            shots = self.study.protocol.shots if grant.labels == "shots" else None
+            shots = self.study.protocol.most_shots if grant.labels == "shots" else None
             inputs["labels"] = self.labels("calibration", target, shots)
         return inputs
 
@@ -110,6 +110,8 @@ class DayTasks:
                 joined_trials=data.joined_trials,
                 order=self.order,
                 inner=self.inner,
+                online=protocol.kind == "online",
+                trial_marks=protocol.kind == "online" and protocol.trial_marks,
             )
         )
 

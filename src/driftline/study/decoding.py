@@ -11,6 +11,8 @@ from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import plain
 
+SLOW_SECONDS = 20  # A prediction that takes longer has a job of its own.
+
 
 class Decoded(NamedTuple):
     day: DayTasks
@@ -18,6 +20,7 @@ class Decoded(NamedTuple):
     model: list[str]  # its pieces; the last is the newest
     predictions: str
     job: tuple[str, ...]
+    is_new: bool = True  # to the model, which was adapted or refitted unless it is zero-shot
 
     def case(self, target: str) -> dict[str, Any]:
         return {"predictions": self.predictions, "labels": self.day.labels("test", target)}
@@ -44,7 +47,10 @@ class Decoder:
 
     def on_source_day(self, day: DayTasks) -> Decoded:
         """The unadapted model on the test part of a day that it was trained on."""
-        return self._predict(day, day.handed("oracle", self.target), [self.fit()], self._job())
+        if self.run.method.adapts_to_every_day or not any(day is each for each in self._trained_on):
+            return self.on_new_day(day)
+        handed = day.handed("oracle", self.target)
+        return self._predict(day, handed, [self.fit()], self._job())._replace(is_new=False)
 
     def on_new_day(self, day: DayTasks) -> Decoded:
         handed, stage = day.handed(self.run.access, self.target), self.run.adaptation
@@ -62,7 +68,7 @@ class Decoder:
         return self._predict(day, handed, [model], job)
 
     def _align(self, stage: Stage, day: DayTasks) -> str:
-        source = [each.handed("unlabelled", "") for each in self.source if stage.needs_source]
+        source = [each.handed("unlabelled", "") for each in self._trained_on if stage.needs_source]
         inputs = {"model": [], "day": day.handed("unlabelled", ""), "source": source}
         words = [*self._who, *self._from, day.name]
         name = "/".join(["adapt", *words])
@@ -91,7 +97,11 @@ class Decoder:
         self, step: str, function: str, day: DayTasks, model: list[str], job: Sequence[str]
     ) -> str:
         inputs = {"model": model, "day": {"signal": day.signal("test")}}
-        return self._add(self.task_name(step, day), step, self._call(function), inputs, job)
+        seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
+        if seconds > SLOW_SECONDS and job == self._job():
+            job = self._job(day)
+        name, call = self.task_name(step, day), self._call(function)
+        return self._add(name, step, call, inputs, job, seconds=seconds)
 
     def _fit(
         self,
@@ -114,7 +124,7 @@ class Decoder:
             "settings_class": f"{stage.settings.__module__}:{stage.settings.__qualname__}",
             "settings": options if chosen else options[0],
         }
-        scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda"}
+        scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda", "resumes": stage.trains}
         if stage.trains:
             scheduling["seconds"] = self.study.seeds * stage.seconds_with(options)
         # A tuned run waits for its candidates, so it cannot be in their stack.
@@ -142,7 +152,11 @@ class Decoder:
         return {"function": function, "seeds": self.study.seeds, "device": device}
 
     def _source_inputs(self) -> list[dict[str, str]]:
-        return [day.handed("oracle", self.target) for day in self.source]
+        return [day.handed("oracle", self.target) for day in self._trained_on]
+
+    @property
+    def _trained_on(self) -> Sequence[DayTasks]:
+        return self.source[-(self.run.training_days or len(self.source)) :]
 
     def task_name(self, what: str, day: DayTasks | None = None) -> str:
         return "/".join(
@@ -150,7 +164,7 @@ class Decoder:
         )
 
     def _job(self, day: DayTasks | None = None) -> tuple[str, ...]:
-        """Starting a job costs seconds, so only a day that trains gets one to itself."""
+        """Starting a job costs seconds, so only a slow day gets one to itself."""
         if day:
             return ("decode", *self._who, self.target, *self._from, day.name)
         return ("decode", *self._who[1:], self.target)

@@ -35,5 +35,7 @@ def _run(run: Run) -> dict[str, Any]:
         "offline": run.offline,
         "leaky": run.split == "random",
         "from_description": run.method.from_description,
-        "settings": plain(run.fit_settings) | plain(run.adapt_settings),
+        "settings": plain(run.fit_settings)
+        | plain(run.adapt_settings)
+        | ({"training_days": run.training_days} if run.training_days else {}),
     }

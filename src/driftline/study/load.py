@@ -19,7 +19,7 @@ CLEARED: dict[str, Any] = {"tune": None, "reference": "", "showcase": []}
 MERGED = ("data", "protocol", "settings")
 TAKE_WORDS = (
     *("methods", "source", "access", "kind", "match", "group", "device"),
-    *("subject", "task", "split", "version", "phases"),
+    *("subject", "task", "split", "version", "phases", "shots", "identity", "chunks"),
 )
 TAKE_LISTS = ("days", "subjects", "runs")
 MAX_BYTES = 1 << 20

@@ -7,7 +7,8 @@ from driftline.errors import InputError, choices
 _PACKAGE = Path(__file__).parents[1]
 WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
 
-BUILT_IN = {"demo": WORKFLOW / "config.yaml", "unspc": WORKFLOW / "studies/unspc.yaml"}
+BUILT_IN = {"demo": WORKFLOW / "config.yaml"}
+BUILT_IN |= {paper: WORKFLOW / f"studies/{paper}.yaml" for paper in ("unspc", "spint")}
 
 
 def study_file(name_or_path: str) -> Path:

@@ -23,9 +23,14 @@ class Case(Settings):
 
     dataset: str = ""
     source: str  # a public one, or `files`
-    trained_on: str
-    recording: str
     target: str
+    trained_on: str = ""
+    recording: str = ""
+    days: Literal["source", "new"] | None = None  # in place of those two: the mean over these days
+
+    def __post_init__(self) -> None:
+        if bool(self.days) == bool(self.trained_on and self.recording):
+            raise ValueError("give `trained_on` and `recording`, or `days`")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +42,11 @@ class PaperTable(Settings):
     rows: dict[
         str, list[float]
     ]  # by our run's label: each case's metrics in turn; none if ours alone
+    theirs_alone: dict[str, list[float]] = field(default_factory=dict)  # rows that we cannot run
 
     def __post_init__(self) -> None:
         size = len(self.cases) * len(self.metrics)
-        if any(len(values) not in (0, size) for values in self.rows.values()):
+        if any(len(values) not in (0, size) for values in (self.rows | self.theirs_alone).values()):
             raise ValueError(f"each row needs {size} values, or none")
 
 
@@ -67,6 +73,7 @@ class Claim(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Published(Settings):
     paper: str
+    not_comparable: str = ""  # why, if its scores are from data that we cannot have
     cases: dict[str, Case]
     tables: dict[str, PaperTable] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)

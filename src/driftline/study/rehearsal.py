@@ -22,7 +22,7 @@ def rehearsal_of(study: Study) -> tuple[Study, list[Day]]:
         validation_days=min(protocol.validation_days, 1),
         # Stand-ins have few trials.
         calibration=protocol.calibration and min(max(protocol.calibration, 0.3), 0.7),
-        shots=protocol.shots and min(protocol.shots, MOST_SHOTS),
+        shots=min(protocol.most_shots, MOST_SHOTS) if protocol.most_shots else protocol.shots,
     )
     small = replace(study, name=f"{study.name}-rehearsal", seeds=1, protocol=protocol)
     if study.data.source:

@@ -28,6 +28,7 @@ class Run:
     variant: str
     access: str
     split: Order
+    training_days: int | None
     method: Method
     fit_settings: Settings
     adapt_settings: Settings
@@ -87,14 +88,14 @@ class _Entry:
         _check_keys(entry, own | keys_of(RunOptions) | keys_of(Family), ".".join(where))
         family = parse(Family, {key: entry[key] for key in keys_of(Family) & entry.keys()}, where)
         given = {key: value for key, value in entry.items() if key not in keys_of(Family)}
-        for part in ("sweep", "search"):
-            _check_keys(getattr(family, part), own, f"methods.{self.name}.{part}")
+        _check_keys(family.sweep, own | {"training_days"}, f"methods.{self.name}.sweep")
+        _check_keys(family.search, own, f"methods.{self.name}.search")
         bases = self._resolve(given, where)
         yield from bases
 
         for name, changes in family.variants.items():
             at = (*where, "variants", name)
-            _check_keys(changes, own | {"split"}, ".".join(at))
+            _check_keys(changes, own | {"split", "training_days"}, ".".join(at))
             yield from self._changed(bases, given, changes, at, "variant", name)
         for key, values in family.sweep.items():
             for value in values[: REHEARSED_VALUES if self.rehearse else None]:
@@ -167,6 +168,8 @@ class _Entry:
 
         options, fit_settings = settings(RunOptions), settings(method.fit.settings)
         centred = isinstance(getattr(fit_settings, "smoothing", None), Gaussian)
+        if study.protocol.kind == "online":
+            _check_online(centred or not method.causal, options.split, ".".join(where))
         runs = []
         for access in options.access or [next(iter(method.adapt))]:
             _check_access(access, self.name, method, study)
@@ -177,6 +180,7 @@ class _Entry:
                     variant=options.variant,
                     access=access,
                     split=options.split,
+                    training_days=options.training_days,
                     method=method,
                     fit_settings=fit_settings,
                     adapt_settings=settings(
@@ -204,6 +208,16 @@ def _check_keys(given: Given, known: set[str], where: str) -> None:
     for key in given:
         if key not in known:
             raise InputError(f"{where}.{key}: unknown key. {choices(key, known)}")
+
+
+def _check_online(reads_ahead: bool, split: Order, where: str) -> None:
+    if reads_ahead:
+        raise InputError(
+            f"{where}: it reads future bins, which the online protocol forbids. Use exponential "
+            "smoothing and causal methods, or protocol.kind: cross-day."
+        )
+    if split == "random":
+        raise InputError(f"{where}.split: the online protocol splits in time order. Remove it.")
 
 
 def _check_access(access: str, name: str, method: Method, study: Study) -> None:

@@ -132,16 +132,21 @@ class Data(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol(Settings):
-    kind: Literal["cross-day"] = "cross-day"
+    kind: Literal["cross-day", "online"] = "cross-day"
     source_days: Annotated[SourceDays, BeforeValidator(_as_source_days)] = field(
         default=SourceDays(first=1)
     )
     calibration: float = field(default=0.6, metadata=SHARE)
     validation_days: int = field(default=0, metadata=NOT_NEGATIVE)
-    shots: int | None = field(default=None, metadata=POSITIVE)
+    shots: Annotated[int, Field(gt=0)] | Literal["all"] | None = None
+    trial_marks: bool = False
     bin_ms: float | None = field(default=None, metadata={"ge": 0.5, "le": 10_000})
     smoothing: Smoothing | None = field(default=None, metadata=BY_KIND)
     window: Window = field(default_factory=Window)
+
+    @property
+    def most_shots(self) -> int | None:
+        return None if self.shots == "all" else self.shots
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,6 +190,7 @@ class RunOptions(Settings):
     access: Texts = field(default_factory=list)
     variant: Name = "default"
     split: Order = "time"
+    training_days: int | None = field(default=None, metadata=POSITIVE)  # the latest of the source
 
 
 Values = Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1, max_length=100)]

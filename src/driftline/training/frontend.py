@@ -3,7 +3,7 @@
 The choice of channels, the filter and the scaling are entries of the saved model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -13,10 +13,13 @@ from driftline.errors import DeclinedError
 from driftline.part import Part
 from driftline.settings import Settings
 from driftline.training.context import Context
-from driftline.training.scaling import robust_moments, standardise
+from driftline.training.scaling import CLIP, plain_moments, robust_moments, standardise
 from driftline.training.settings import Smoothing
-from driftline.training.smoothing import smooth
+from driftline.training.smoothing import smooth, smoother
 
+Step = Callable[[Array], Array]  # It is given each bin in turn, and remembers the earlier ones.
+
+PLAIN = "plain_z_scores"
 UNMATCHED = "it needs channels that correspond across days, and these do not (see data.match)"
 
 
@@ -35,25 +38,28 @@ def choose_channels(source: Sequence[Part], smoothing: Smoothing) -> Bundle:
     return Bundle(info={"channels": list(active), "smoothing": asdict(smoothing)})
 
 
-def fit_frontend(source: Sequence[Part], smoothing: Smoothing) -> Bundle:
+def fit_frontend(source: Sequence[Part], smoothing: Smoothing, robust: bool = True) -> Bundle:
     """A model that holds only its front end, with the scaling of the source days pooled."""
-    model = choose_channels(source, smoothing)
+    model = choose_channels(source, smoothing) | label_scaling(source)
+    return scaled_on(model if robust else model | Bundle(info={PLAIN: True}), source)
+
+
+def label_scaling(source: Sequence[Part]) -> Bundle:
     labels = np.concatenate([day.known_labels[day.labelled] for day in source]).astype(np.float64)
     if len(labels) < 2:
         raise DeclinedError("it needs at least two labelled bins")
-    model |= Bundle(
+    return Bundle(
         {
             "label_centre": labels.mean(axis=0).astype(np.float32),
             # One scale for all outputs keeps the geometry of the movement.
             "label_scale": np.array([np.sqrt(labels.var(axis=0).mean()) or 1], dtype=np.float32),
         }
     )
-    return scaled_on(model, source)
 
 
 def scaled_on(model: Bundle, days: Sequence[Part]) -> Bundle:
     samples = np.concatenate([smoothed(model, day)[day.in_window] for day in days])
-    centre, scale = robust_moments(samples)
+    centre, scale = plain_moments(samples) if PLAIN in model.info else robust_moments(samples)
     return model | Bundle({"input_centre": centre, "input_scale": scale})
 
 
@@ -64,8 +70,22 @@ def rescale(model: Bundle, day: Part, settings: Settings, context: Context) -> B
 
 def inputs(model: Bundle, part: Part) -> Array:
     """Smoothed and scaled bins, as (time, the model's channels)."""
+    return scaled(model, smoothed(model, part))
+
+
+def scaled(model: Bundle, signal: Array) -> Array:
     centre, scale = model.arrays["input_centre"], model.arrays["input_scale"]
-    return standardise(smoothed(model, part), centre, scale)
+    return (signal - centre) / scale if PLAIN in model.info else standardise(signal, centre, scale)
+
+
+def counts(model: Bundle, part: Part) -> Array:
+    """For a Poisson likelihood. Bursts are clipped, as in the inputs."""
+    signal = smoothed(model, part)
+    if signal.min() < 0:
+        raise DeclinedError("it models spike counts, and this signal goes below zero")
+    return np.minimum(
+        signal, np.ceil(model.arrays["input_centre"] + CLIP * model.arrays["input_scale"])
+    )
 
 
 def scaled_labels(model: Bundle, part: Part) -> Array:
@@ -84,11 +104,41 @@ def in_target_unit(model: Bundle, outputs: Array) -> Array:
     return outputs * model.arrays["label_scale"] + model.arrays["label_centre"]
 
 
+def for_each_seed(outputs: Array, context: Context) -> Array:
+    """Of a method in which nothing is random."""
+    return np.broadcast_to(outputs, (len(context.seeds), *outputs.shape))
+
+
 def smoothed(model: Bundle, part: Part) -> Array:
-    column = {name: index for index, name in enumerate(part.channels)}
+    signal = _in_models_order(part.signal, _columns(model, part.channels))
+    return smooth(signal, part.segments, part.bin_s, model.info["smoothing"])
+
+
+def smoothed_stream(model: Bundle, channels: Sequence[str], bin_s: float) -> Step:
+    columns, filtered = _columns(model, channels), smoother(bin_s, model.info["smoothing"])
+
+    def step(counts: Array) -> Array:
+        if np.shape(counts) != (len(channels),) or not np.isfinite(counts).all():
+            raise ValueError(f"Expected one bin of {len(channels)} finite values.")
+        return filtered(_in_models_order(np.asarray(counts), columns))
+
+    return step
+
+
+def input_stream(model: Bundle, channels: Sequence[str], bin_s: float) -> Step:
+    filtered = smoothed_stream(model, channels, bin_s)
+    return lambda counts: scaled(model, filtered(counts))
+
+
+def _columns(model: Bundle, channels: Sequence[str]) -> Array:
+    column = {name: index for index, name in enumerate(channels)}
     columns = np.array([column.get(name, -1) for name in model.info["channels"]])
     if (columns < 0).all():
         raise DeclinedError(UNMATCHED)
-    signal = part.signal.take(columns, axis=1)
-    signal[:, columns < 0] = 0  # A channel that the file omits is silent.
-    return smooth(signal, part.segments, part.bin_s, model.info["smoothing"])
+    return columns
+
+
+def _in_models_order(signal: Array, columns: Array) -> Array:
+    signal = signal.take(columns, axis=-1)
+    signal[..., columns < 0] = 0  # A channel that the file omits is silent.
+    return signal

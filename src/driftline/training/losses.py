@@ -19,6 +19,15 @@ def mean_squared_error(a: Tensor, b: Tensor) -> Tensor:
     return squared_error(a, b).mean(dim=-1)
 
 
+def poisson(log_rates: Tensor, counts: Tensor, scored: Tensor | None = None) -> Tensor:
+    """The mean negative log-likelihood, without its constant, over any further axes."""
+    terms = log_rates.exp() - counts * log_rates
+    if scored is None:
+        return terms.flatten(1).mean(dim=1)
+    scored = scored.expand_as(terms).flatten(1)
+    return (terms.flatten(1) * scored).sum(dim=1) / scored.sum(dim=1).clamp_min(1)
+
+
 def feature_label_consistency(features: Tensor, labels: Tensor) -> Tensor:
     """UnSPC Eq. 4 and 5: the mean squared gap between two z-scored matrices of squared distances.
 

@@ -94,6 +94,18 @@ def predict(model: Bundle, part: Part, context: Context) -> Array:
     return frontend.in_target_unit(model, in_chunks(network, frontend.inputs(model, part), context))
 
 
+def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> frontend.Step:
+    network, scaled = (
+        Mlp.from_bundle(model, context.device),
+        frontend.input_stream(model, channels, bin_s),
+    )
+    return lambda counts: frontend.in_target_unit(model, one_bin(network, scaled(counts), context))
+
+
+def one_bin(layers: Callable[[Tensor], Tensor], inputs: Array, context: Context) -> Array:
+    return in_chunks(layers, inputs[None], context)[:, 0]
+
+
 def features(model: Bundle, part: Part, context: Context) -> Array:
     network = Mlp.from_bundle(model, context.device)
     return in_chunks(network.features, frontend.inputs(model, part), context)

@@ -1,15 +1,21 @@
 """Adam for stacked models, and a teacher that averages the student's weights."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from driftline.training import resuming
+from driftline.training.context import Context
 from driftline.training.mlp import Mlp
 from driftline.training.settings import Optimised
 from driftline.training.sizes import Pace
+from driftline.training.streams import Streams
+
+WARM_UP = 0.05  # of an annealed loop's steps
 
 
 class Adam:
@@ -22,9 +28,11 @@ class Adam:
         decay: float = 0.0,
         ascends: bool = False,
         pace: Pace | None = None,
+        decoupled: bool = False,  # as in AdamW
     ) -> None:
+        self._decoupled = decoupled
         self.parameters = [parameter.requires_grad_() for parameter in parameters]
-        self._rate, self._decay, self._ascends, self._pace = rate, decay, ascends, pace or Pace()
+        self.rate, self._decay, self._ascends, self._pace = rate, decay, ascends, pace or Pace()
         self._values = self._pace.split(parameters)
         self._means = [[torch.zeros_like(each) for each in block] for block in self._values]
         self._squares = [[torch.zeros_like(each) for each in block] for block in self._values]
@@ -59,11 +67,24 @@ class Adam:
             amsgrad=False,
             beta1=0.9,
             beta2=0.999,
-            lr=self._rate,
+            lr=self.rate,
+            decoupled_weight_decay=self._decoupled,
             weight_decay=self._decay,
             eps=1e-8,
             maximize=self._ascends,
         )
+
+
+def annealed_steps(
+    count: int, optimiser: Adam, context: Context, streams: Streams, anneal: bool = True
+) -> Iterator[int]:
+    """A resumable loop in which the rate rises to the optimiser's, then falls along a cosine."""
+    peak = optimiser.rate
+    for step in resuming.epochs(count, context, streams, optimiser.state):
+        if anneal:
+            rise = min((step + 1) / (WARM_UP * count), 1)
+            optimiser.rate = peak * rise * (1 + math.cos(math.pi * step / count)) / 2
+        yield step
 
 
 class TeacherStudent:

@@ -22,7 +22,11 @@ def with_rate_scale(model: Bundle, source: Sequence[Part], mean: float) -> Bundl
 
 
 def rates(model: Bundle, part: Part) -> Array:
-    return (frontend.smoothed(model, part) - model.arrays["rate_floor"]) * model.arrays["rate_gain"]
+    return as_rates(model, frontend.smoothed(model, part))
+
+
+def as_rates(model: Bundle, signal: Array) -> Array:
+    return (signal - model.arrays["rate_floor"]) * model.arrays["rate_gain"]
 
 
 def both_days(model: Bundle, new: Part, context: Context) -> dict[str, Array]:

@@ -39,6 +39,20 @@ def apply_filter(model: Bundle, coefficients: Array, inputs: Array, part: Part) 
     return frontend.in_target_unit(model, np.concatenate(outputs) + coefficients[0])
 
 
+def filter_stream(model: Bundle) -> frontend.Step:
+    """`apply_filter`, a bin at a time. Inputs and filter may be one for each member."""
+    coefficients, past = model.arrays["filter"], list[Array]()
+
+    def step(inputs: Array) -> Array:
+        taps = (coefficients.shape[-2] - 1) // inputs.shape[-1]
+        past[:] = [inputs, *(past or [inputs] * taps)][:taps]
+        rows = np.concatenate(past, axis=-1)[..., None, :]
+        outputs = (rows @ coefficients[..., 1:, :] + coefficients[..., :1, :])[..., 0, :]
+        return frontend.in_target_unit(model, outputs)
+
+    return step
+
+
 def history(part: Part, bins: Array, taps: int) -> Array:
     """Rows [t, t − 1, …] for these bins. A segment's first bin fills its past."""
     earliest = np.arange(len(part.signal))

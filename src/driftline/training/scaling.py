@@ -19,6 +19,11 @@ def robust_moments(samples: Array) -> tuple[Array, Array]:
     return _moments(samples)
 
 
+def plain_moments(samples: Array) -> tuple[Array, Array]:
+    centre, spread = samples.mean(axis=0, dtype=np.float64), samples.std(axis=0, dtype=np.float64)
+    return centre.astype(np.float32), np.where(spread > 0, spread, 1).astype(np.float32)
+
+
 def standardise(signal: Array, centre: Array, scale: Array) -> Array:
     scaled = (signal - centre) / scale
     return scaled.clip(-CLIP, CLIP, out=scaled)

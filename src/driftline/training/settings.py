@@ -12,6 +12,7 @@ FILTER_WIDTH = {"gt": 0, "le": 10_000}
 class Exponential(Settings):
     kind: Literal["exponential"] = "exponential"
     tau_ms: float = field(default=150.0, metadata=FILTER_WIDTH)
+    length_ms: float | None = field(default=None, metadata=FILTER_WIDTH)  # else four times that
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +43,8 @@ class Smoothed(Settings):
 class FilterSettings(Smoothed):
     """For a Wiener filter."""
 
-    taps: int = field(default=4, metadata={"ge": 1, "le": 100})  # this bin and those before it
+    # This bin and those before it.
+    taps: int = field(default=4, metadata={"ge": 1, "le": 100, "rehearsal": 2})
     folds: int = field(default=4, metadata={"ge": 2, "le": 100})
 
 

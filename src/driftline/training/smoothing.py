@@ -1,12 +1,14 @@
 """Smoothing of binned signals, segment by segment."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from scipy.ndimage import correlate1d
 
 from driftline.bundle import Array
+from driftline.errors import DeclinedError
 
 WIDTHS_KEPT = 4  # Kernels end after this many standard deviations or time constants.
 
@@ -27,6 +29,21 @@ def smooth(signal: Array, segments: Array, bin_s: float, smoothing: Mapping[str,
     return smoothed
 
 
+def smoother(bin_s: float, smoothing: Mapping[str, Any]) -> Callable[[Array], Array]:
+    """`smooth` for one segment, a bin at a time."""
+    weights, ahead = _kernel(smoothing, bin_ms=1000 * bin_s)
+    if ahead:
+        raise DeclinedError("its smoothing is centred, so it cannot decode bin by bin")
+    recent: deque[Array] = deque(maxlen=len(weights))
+
+    def step(values: Array) -> Array:
+        recent.append(values)
+        inside = weights[-len(recent) :]
+        return (inside @ np.array(recent) / inside.sum()).astype(np.float32)
+
+    return step
+
+
 def _kernel(smoothing: Mapping[str, Any], bin_ms: float) -> tuple[Array, int]:
     """Weights from the oldest bin to the newest, and how many of them lie in the future."""
     if smoothing["kind"] == "gaussian":
@@ -35,5 +52,7 @@ def _kernel(smoothing: Mapping[str, Any], bin_ms: float) -> tuple[Array, int]:
         return np.exp(-0.5 * (np.arange(-reach, reach + 1) / sd) ** 2), reach
     if smoothing["kind"] == "exponential":
         tau = smoothing["tau_ms"] / bin_ms
-        return np.exp(np.arange(-round(WIDTHS_KEPT * tau), 1) / tau), 0
+        length = smoothing.get("length_ms")
+        past = max(round(length / bin_ms) - 1, 0) if length else round(WIDTHS_KEPT * tau)
+        return np.exp(np.arange(-past, 1) / tau), 0
     return np.ones(1), 0

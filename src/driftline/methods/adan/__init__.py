@@ -45,6 +45,7 @@ METHOD = Method(
     ),
     adapt={"unlabelled": ALIGN},
     predict="driftline.methods.adan.aligner:predict",
+    stream="driftline.methods.adan.aligner:stream",
     features="driftline.methods.adan.aligner:latents",
     search={"latents": (10, 20), "adapt_epochs": (20, 200), "generator_rate": (3e-5, 1e-4, 3e-4)},
 )

@@ -1,5 +1,7 @@
 """The new day's generator, trained against a copy of the autoencoder."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,11 +9,11 @@ from torch import Tensor
 from driftline.bundle import Array, Bundle
 from driftline.methods.adan import AlignerSettings
 from driftline.part import Part
-from driftline.training import rates, resuming
+from driftline.training import frontend, rates, resuming
 from driftline.training.context import Context
-from driftline.training.mlp import Mlp, in_chunks
+from driftline.training.mlp import Mlp, in_chunks, one_bin
 from driftline.training.optimiser import Adam
-from driftline.training.ridge import apply_filter
+from driftline.training.ridge import apply_filter, filter_stream
 from driftline.training.stack import Case, Stack, Stackable
 
 
@@ -62,12 +64,24 @@ def residual_gap(
 
 
 def latents(model: Bundle, part: Part, context: Context) -> Array:
-    """By the source's own encoder. A source day has no generator."""
+    return in_chunks(_encoder(model, context), rates.rates(model, part), context)
+
+
+def _encoder(model: Bundle, context: Context) -> Callable[[Tensor], Tensor]:
+    """The source's own, behind the generator. A source day has no generator."""
     encoder = Mlp.from_bundle(model, context.device, "encoder_")
     if "generator_layers" not in model.info:
-        return in_chunks(encoder, rates.rates(model, part), context)
+        return encoder
     generator = Mlp.from_bundle(model, context.device, "generator_")
-    return in_chunks(lambda x: encoder(generator(x)), rates.rates(model, part), context)
+    return lambda x: encoder(generator(x))
+
+
+def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> frontend.Step:
+    smoothed, encoder = frontend.smoothed_stream(model, channels, bin_s), _encoder(model, context)
+    filtered = filter_stream(model)
+    return lambda counts: filtered(
+        one_bin(encoder, rates.as_rates(model, smoothed(counts)), context)
+    )
 
 
 def predict(model: Bundle, part: Part, context: Context) -> Array:

@@ -39,5 +39,6 @@ METHOD = Method(
     fit=wiener.METHOD.fit,
     adapt={"unlabelled": ALIGN},
     predict="driftline.methods.cyclegan.aligner:predict",
+    stream="driftline.methods.cyclegan.aligner:stream",
     search={"cycle_weight": (1, 5, 20), "identity_weight": (0, 1, 5), "epochs": (100, 400)},
 )

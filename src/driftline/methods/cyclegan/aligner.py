@@ -1,5 +1,6 @@
 """Two generators and two discriminators. Tensors have the shape (member, sample, channel)."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,7 @@ from driftline.training import frontend, rates, resuming
 from driftline.training.context import Context
 from driftline.training.mlp import Mlp, in_chunks
 from driftline.training.optimiser import Adam
-from driftline.training.ridge import apply_filter
-from driftline.training.scaling import standardise
+from driftline.training.ridge import apply_filter, filter_stream
 from driftline.training.stack import Case, Stack, Stackable
 from driftline.training.streams import Streams
 
@@ -86,11 +86,27 @@ def losses(
 def predict(model: Bundle, part: Part, context: Context) -> Array:
     if "rate_gain" not in model.arrays:  # A source day is not aligned.
         return wiener.predict(model, part, context)
-    generator = Mlp.from_bundle(model, context.device)
-    aligned = in_chunks(lambda x: generator(x).relu_(), rates.rates(model, part), context)
-    centre, scale = model.arrays["input_centre"], model.arrays["input_scale"]
-    inputs = (standardise(rates.as_signal(model, each), centre, scale) for each in aligned)
+    inputs = _aligner(model, context)(frontend.smoothed(model, part))
     return np.stack([apply_filter(model, model.arrays["filter"], each, part) for each in inputs])
+
+
+def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> frontend.Step:
+    if "rate_gain" not in model.arrays:
+        return wiener.stream(model, channels, bin_s, context)
+    smoothed, aligned = frontend.smoothed_stream(model, channels, bin_s), _aligner(model, context)
+    filtered = filter_stream(model)
+    return lambda counts: filtered(aligned(smoothed(counts)[None])[:, 0])
+
+
+def _aligner(model: Bundle, context: Context) -> Callable[[Array], Array]:
+    """From smoothed bins (time, channel) to the filter's inputs (member, time, channel)."""
+    generator = Mlp.from_bundle(model, context.device)
+
+    def aligned(signal: Array) -> Array:
+        outputs = in_chunks(lambda x: generator(x).relu_(), rates.as_rates(model, signal), context)
+        return frontend.scaled(model, rates.as_signal(model, outputs))
+
+    return aligned
 
 
 def _mean(values: Tensor) -> Tensor:

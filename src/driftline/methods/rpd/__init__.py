@@ -30,6 +30,7 @@ METHOD = Method(
     ),
     adapt={"unlabelled": RESCALE},
     predict="driftline.training.mlp:predict",
+    stream="driftline.training.mlp:stream",
     features="driftline.training.mlp:features",
     search={"alpha": (0.1, 0.5, 1, 2), "masked_share": (0.1, 0.21, 0.4)},
 )

@@ -26,5 +26,6 @@ METHOD = Method(
     fit=Stage("driftline.methods.stabiliser.factors:fit", FactorSettings),
     adapt={"unlabelled": Stage("driftline.methods.stabiliser.factors:adapt", AlignmentSettings)},
     predict="driftline.methods.stabiliser.factors:predict",
+    stream="driftline.methods.stabiliser.factors:stream",
     search={"factors": (5, 10, 20), "stable_share": (0.5, 0.72, 1)},
 )

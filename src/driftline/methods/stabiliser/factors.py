@@ -12,7 +12,7 @@ from driftline.methods.stabiliser import AlignmentSettings, FactorSettings
 from driftline.part import Part
 from driftline.training import frontend
 from driftline.training.context import Context
-from driftline.training.ridge import apply_filter, fit_filter
+from driftline.training.ridge import apply_filter, filter_stream, fit_filter
 
 LEAST_PRIVATE_VARIANCE = 0.1
 LEAST_LOADING = 0.01
@@ -35,7 +35,13 @@ def adapt(model: Bundle, day: Part, settings: AlignmentSettings, context: Contex
 
 def predict(model: Bundle, part: Part, context: Context) -> Array:
     outputs = apply_filter(model, model.arrays["filter"], _factors(model, part), part)
-    return np.broadcast_to(outputs, (len(context.seeds), *outputs.shape))  # Nothing is random.
+    return frontend.for_each_seed(outputs, context)
+
+
+def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> frontend.Step:
+    scaled, filtered = frontend.input_stream(model, channels, bin_s), filter_stream(model)
+    to_factors = model.arrays["projection"]
+    return lambda counts: frontend.for_each_seed(filtered(scaled(counts) @ to_factors), context)
 
 
 def rotation(reference: Array, loadings: Array, stable_share: float) -> Array:

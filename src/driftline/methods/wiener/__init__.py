@@ -4,18 +4,22 @@ Departures: inputs are scaled, so the penalties span a wider range; and a trial'
 their history from the bins before the trial.
 """
 
-from driftline.methods.interface import RESCALE, Method, OnNewDay, Stage
+from dataclasses import dataclass
+
+from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
 from driftline.training.settings import FilterSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class WienerSettings(FilterSettings):
+    robust: bool = True  # Otherwise inputs are plain z-scores, as in FALCON's demo decoder.
+
 
 METHOD = Method(
     summary="Ridge regression on the last few bins, its penalty chosen by cross-validation",
-    fit=Stage("driftline.methods.wiener.filter:fit", FilterSettings),
-    adapt={
-        "unlabelled": RESCALE,
-        "zero-shot": OnNewDay.KEEP,
-        "few-shot": OnNewDay.REFIT,
-        "oracle": OnNewDay.REFIT,
-    },
+    fit=Stage("driftline.methods.wiener.filter:fit", WienerSettings),
+    adapt=RESCALED_KEPT_OR_REFITTED,
     predict="driftline.methods.wiener.filter:predict",
+    stream="driftline.methods.wiener.filter:stream",
     search={"taps": (1, 2, 3, 4, 6, 8, 12, 16)},
 )

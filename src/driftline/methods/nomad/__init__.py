@@ -1,0 +1,32 @@
+"""In the style of NoMAD (Karpowicz et al. 2025, Nature Communications 16:4662).
+
+It is written from a description of the paper, and the loss weights are ours. Its authors' code
+forbids derivative work, and was not read. Its licence cites the patent filing US20220129071A1.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from driftline.methods import lfads
+from driftline.methods.interface import Stage
+from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class NomadSettings(Settings):
+    # A covariance from few windows is too narrow, and matching it would inflate the states.
+    adapt_crops: int = field(default=256, metadata={"ge": 2, "rehearsal": 16})
+    alignment_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)
+    adapt_steps: int = field(default=100, metadata={**POSITIVE, "rehearsal": 2})
+    adapt_rate: float = field(default=3e-4, metadata=POSITIVE)
+
+
+ALIGN = Stage(
+    "driftline.methods.nomad.align:adapt", NomadSettings, trains=True, seconds=4, needs_source=True
+)
+
+METHOD = replace(
+    lfads.METHOD,
+    summary="Aligns the new day until a frozen LFADS has the source's distribution of states",
+    adapt={"unlabelled": ALIGN},
+    search={"alignment_weight": (0.1, 1, 10), "adapt_rate": (1e-4, 3e-4, 1e-3)},
+)

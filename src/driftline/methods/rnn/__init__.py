@@ -1,0 +1,31 @@
+"""The recurrent baseline of FALCON (Karpowicz et al. 2024): one LSTM layer and a linear read-out.
+
+It trains for a fixed number of steps at a falling rate, where FALCON's stops early.
+"""
+
+from dataclasses import dataclass, field
+
+from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.training.settings import FILTER_WIDTH
+
+
+@dataclass(frozen=True, kw_only=True)
+class RnnSettings(Settings):
+    width: int = field(default=64, metadata={**POSITIVE, "rehearsal": 8})
+    steps: int = field(default=800, metadata={**POSITIVE, "rehearsal": 2})
+    crops: int = field(default=32, metadata=POSITIVE)  # in a batch
+    crop_ms: float = field(default=3000.0, metadata=FILTER_WIDTH)
+    input_dropout: float = field(default=0.2, metadata={**SHARE, "le": 0.99})
+    peak_rate: float = field(default=5e-3, metadata=POSITIVE)
+    decay: float = field(default=0.01, metadata=NOT_NEGATIVE)  # AdamW's
+
+
+METHOD = Method(
+    summary="An LSTM on the scaled counts",
+    fit=Stage("driftline.methods.rnn.lstm:fit", RnnSettings, trains=True, seconds=10),
+    adapt=RESCALED_KEPT_OR_REFITTED,
+    predict="driftline.methods.rnn.lstm:predict",
+    stream="driftline.methods.rnn.lstm:stream",
+    search={"width": (64, 128), "peak_rate": (1e-3, 5e-3), "input_dropout": (0.2, 0.4)},
+)

@@ -1,0 +1,61 @@
+"""SPINT, the Spatial Permutation-Invariant Neural Transformer (Le et al., arXiv 2507.08402).
+
+The defaults are small enough for two cores; studies/spint.yaml has the paper's sizes.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from driftline.methods.interface import Method, Stage
+from driftline.settings import POSITIVE, SHARE, Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Settings):
+    calibration_trials: int = field(default=96, metadata=POSITIVE)  # M, or all if there are fewer
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpintSettings(Calibration):
+    identity: Literal["context", "absolute", "none"] = "context"
+    window_ms: float = field(
+        default=1000.0, metadata={"gt": 0, "le": 60_000, "rehearsal": 200}
+    )  # W
+    trial_points: int = field(default=40, metadata={"ge": 2, "rehearsal": 8})  # T
+    width: int = field(default=32, metadata={**POSITIVE, "rehearsal": 8})  # H
+    heads: int = field(default=8, metadata={**POSITIVE, "rehearsal": 2})
+    feed_forward: int = field(default=128, metadata={**POSITIVE, "rehearsal": 8})
+    dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
+    most_dropped: float = field(
+        default=0.3, metadata={"ge": 0, "le": 1}
+    )  # of the units, in a batch
+    steps: int = field(default=2500, metadata={**POSITIVE, "rehearsal": 2})
+    # Passes over the labelled bins, in place of `steps`.
+    whole_epochs: int | None = field(default=None, metadata={**POSITIVE, "rehearsal": None})
+    windows: int = field(default=64, metadata=POSITIVE)  # in a batch
+    peak_rate: float = field(default=1e-3, metadata=POSITIVE)
+    anneal: bool = True
+    # Ours: scale the inputs, and the identities over the units. The paper does neither.
+    standardise: bool = True
+    chunks: Literal["at-peaks", "even"] = "at-peaks"  # where a day has no trial marks
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads:
+            raise ValueError("`width` must be a multiple of `heads`")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptSettings(Calibration):
+    population: float = field(default=1.0, metadata={"gt": 0, "le": 1})  # the share of units kept
+
+
+METHOD = Method(
+    summary="Attention over units, each known only by its own activity during calibration",
+    fit=Stage("driftline.methods.spint.train:fit", SpintSettings, trains=True, seconds=30),
+    adapt={"unlabelled": Stage("driftline.methods.spint.decoder:adapt", AdaptSettings)},
+    predict="driftline.methods.spint.decoder:predict",
+    stream="driftline.methods.spint.decoder:stream",
+    adapts_to_every_day=True,
+    predict_seconds=lambda settings: settings.width**2 / 6000,
+    search={"calibration_trials": (32, 128), "most_dropped": (0.3, 1), "peak_rate": (5e-4, 1e-3)},
+)

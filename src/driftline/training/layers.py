@@ -1,0 +1,66 @@
+"""Named layers for stacked networks. Weights and activations have the member as axis 0."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from driftline.bundle import Bundle
+from driftline.training.streams import Streams
+
+PREFIX = "layers/"
+
+
+class Layers(dict[str, Tensor]):
+    def add_linear(self, name: str, inputs: int, outputs: int, streams: Streams) -> None:
+        """Drawn as `torch.nn.Linear` draws it."""
+        self[f"{name}.weight"] = (2 * streams.uniform(inputs, outputs) - 1) / inputs**0.5
+        self[f"{name}.bias"] = (2 * streams.uniform(1, outputs) - 1) / inputs**0.5
+
+    def add_mlp(self, name: str, widths: Sequence[int], streams: Streams) -> None:
+        for index, (inputs, outputs) in enumerate(pairwise(widths)):
+            self.add_linear(f"{name}.{index}", inputs, outputs, streams)
+
+    def add_norm(self, name: str, width: int, streams: Streams) -> None:
+        self[f"{name}.bias"] = torch.zeros(len(streams.generators), 1, width, device=streams.device)
+        self[f"{name}.weight"] = self[f"{name}.bias"] + 1
+
+    def linear(self, name: str, x: Tensor) -> Tensor:
+        rows = torch.baddbmm(self[f"{name}.bias"], x.flatten(1, -2), self[f"{name}.weight"])
+        return rows.unflatten(1, x.shape[1:-1])
+
+    def mlp(self, name: str, x: Tensor) -> Tensor:
+        """With ReLU between its layers, and none after the last."""
+        x, index = self.linear(f"{name}.0", x), 1
+        while f"{name}.{index}.weight" in self:
+            x, index = self.linear(f"{name}.{index}", x.relu()), index + 1
+        return x
+
+    def norm(self, name: str, x: Tensor) -> Tensor:
+        rows = functional.layer_norm(x, x.shape[-1:]).flatten(1, -2)
+        return torch.addcmul(self[f"{name}.bias"], rows, self[f"{name}.weight"]).view_as(x)
+
+    @property
+    def members(self) -> int:
+        return len(next(iter(self.values())))
+
+    def starting(self, *names: str) -> list[Tensor]:
+        """The weights whose names start with any of these, or all."""
+        return [self[name] for name in sorted(self) if name.startswith(names or "")]
+
+    def to_bundle(self) -> Bundle:
+        return Bundle({PREFIX + name: each.detach().cpu().numpy() for name, each in self.items()})
+
+    @classmethod
+    def from_bundle(cls, model: Bundle, device: str) -> "Layers":
+        return cls(
+            (name.removeprefix(PREFIX), torch.tensor(array, device=device))
+            for name, array in model.arrays.items()
+            if name.startswith(PREFIX)
+        )
+
+
+def dropped(x: Tensor, rate: float, noise: Streams | None) -> Tensor:
+    return x * noise.dropout(rate, *x.shape[1:]) if noise and rate else x
