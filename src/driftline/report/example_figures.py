@@ -65,7 +65,7 @@ def traces(examples: Sequence[Example]) -> Figure:
 def features(examples: Sequence[Example]) -> Figure:
     """t-SNE of each network's last hidden layer, coloured by the true target."""
     figure, all_axes = style.panels(len(examples))
-    truth = examples[0].truth
+    truth = examples[0].all_truth
     planar = truth.shape[1] == 2
     values = _degrees(truth) if planar else truth[:, 0]
     scale = (
@@ -88,7 +88,7 @@ def showcase(examples: Sequence[Example], is_velocity: bool) -> Figure:
     first, side = examples[0], min((style.WIDTH - 1) / len(examples), 2.0)
     figure = Figure(figsize=(side * len(examples) + 1, 3 * side + 0.6), layout="constrained")
     grid = figure.subplots(3, len(examples), squeeze=False)
-    speeds, trials = np.linalg.norm(first.truth, axis=1), _scored_bins(first)[:PATHS_SHOWN]
+    speeds, trials = np.linalg.norm(first.all_truth, axis=1), _scored_bins(first)[:PATHS_SHOWN]
     by_speed = ScalarMappable(Normalize(0, np.nanpercentile(speeds, 99)))
 
     def drawn(values: Array) -> list[Array]:
@@ -104,7 +104,7 @@ def showcase(examples: Sequence[Example], is_velocity: bool) -> Figure:
     for (top, middle, bottom), example in zip(grid.T, examples, strict=True):
         top.set_title(example.run.label)
         _scatter(top, example, speeds, by_speed)
-        _scatter(middle, example, _degrees(first.truth), BY_DIRECTION)
+        _scatter(middle, example, _degrees(first.all_truth), BY_DIRECTION)
         bottom.add_collection(LineCollection(true_paths, colors="0.88", lw=0.8))
         bottom.add_collection(LineCollection(drawn(example.decoded), colors=colours, lw=0.8))
         bottom.set(

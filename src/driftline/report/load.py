@@ -79,6 +79,7 @@ def _example(run: Run, paths: dict[str, Path]) -> Example | None:
     return Example(
         run=run,
         truth=labels.arrays["labels"],
+        all_truth=labels.arrays.get("all_labels", labels.arrays["labels"]),
         decoded=decoded.arrays["predictions"][0].copy(),
         windows=labels.arrays["windows"],
         unit=labels.info["unit"],

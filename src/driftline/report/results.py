@@ -34,6 +34,7 @@ class Example:
 
     run: Run
     truth: Array  # NaN where not scored
+    all_truth: Array  # online, between the windows too
     decoded: Array
     windows: Array
     unit: str
