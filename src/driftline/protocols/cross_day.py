@@ -13,7 +13,7 @@ from driftline.errors import InputError
 from driftline.names import folded
 from driftline.part import Part, covered, spans_of
 from driftline.protocols.settings import PartName, Split, Target
-from driftline.protocols.trials import STRETCH_S, trial_column, usable_trials
+from driftline.protocols.trials import stretch_length, trial_column, usable_trials
 from driftline.recordings.recording import behaviour_of, trials_of
 
 INNER = 2 / 3  # of a calibration part trains, when settings are tuned on the rest of it
@@ -95,18 +95,13 @@ def part_classes(
     return Bundle({"windows": extent.windows}, info)
 
 
-def trial_counts(recording: xr.Dataset, split: Split) -> dict[str, int]:
-    return {
-        f"{name}_trials": len(_extent(recording, split, name).rows) for name in get_args(PartName)
-    }
-
-
-def dropped_trials(recording: xr.Dataset, split: Split) -> dict[str, int]:
+def trial_counts(recording: xr.Dataset, split: Split) -> tuple[dict[str, int], dict[str, int]]:
+    """Those in each part, and those dropped for each reason."""
     trials = usable_trials(recording, split)
-    parts = _extent(recording, split, "calibration"), _extent(recording, split, "test")
-    early = len(trials.rows) - sum(len(part.rows) for part in parts)
+    kept = {name: len(_extent(recording, split, name).rows) for name in get_args(PartName)}
+    early = len(trials.rows) - sum(kept.values())
     dropped = trials.dropped | {"test trials that start before a calibration trial ends": early}
-    return {why: count for why, count in dropped.items() if count > 0}
+    return kept, {why: count for why, count in dropped.items() if count > 0}
 
 
 def derivative(values: Array, segments: Array, bin_s: float) -> Array:
@@ -161,7 +156,7 @@ def _extent(
 
 def _chunks(segments: Array, bin_s: float) -> Array:
     """Fixed stretches, which stand in for trial windows and tell nothing of them."""
-    length = max(round(STRETCH_S / bin_s), 1)
+    length = stretch_length(bin_s)
     spans = [
         (at, min(at + length, stop))
         for start, stop in segments

@@ -86,6 +86,10 @@ def trial_column(table: dict[str, Array], name: str, setting: str) -> Array:
     return table[found[0]]
 
 
+def stretch_length(bin_s: float) -> int:
+    return max(round(STRETCH_S / bin_s), 1)
+
+
 def _stretches(recording: xr.Dataset, split: Split) -> Trials:
     if split.trials or split.window != Window():
         raise InputError(
@@ -93,7 +97,7 @@ def _stretches(recording: xr.Dataset, split: Split) -> Trials:
             f"protocol.window, {EXCLUDE}"
         )
     valid = recording.valid.to_numpy()
-    observed, length = np.flatnonzero(valid), max(round(STRETCH_S / recording.attrs["bin_s"]), 1)
+    observed, length = np.flatnonzero(valid), stretch_length(recording.attrs["bin_s"])
     if not len(observed):
         raise InputError(f"it has no observed bin. Check data.signal, {EXCLUDE}")
     starts = observed[::length]

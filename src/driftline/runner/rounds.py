@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from driftline.errors import InputError
 from driftline.runner import cluster, lifeline
+from driftline.runner.download import files_awaited
 from driftline.runner.failures import (
     Failure,
     described,
@@ -25,7 +26,7 @@ from driftline.runner.plan import Planner
 from driftline.runner.workspace import DOWNLOAD, PUBLISH
 from driftline.store.files import read_json
 from driftline.store.objects import remove
-from driftline.store.tasks import Result
+from driftline.store.tasks import results_from_json
 
 MOST_STALLS = 20
 
@@ -56,7 +57,7 @@ def run_rounds(planner: Planner, launcher: Launcher, even_if_done: bool = False)
             for ref in filter(None, refs):
                 outcome.computed += len(ref["computed"])
                 # Looking these up could miss them for ever, if the code has been edited since.
-                results |= {name: Result(*result) for name, result in ref["results"].items()}
+                results |= results_from_json(ref["results"])
             if ending is Ending.SUCCEEDED and not (jobs and all(refs)):
                 return replace(outcome, published=False)
             if ending is Ending.STALLED and (stalls := stalls + 1) > MOST_STALLS:
@@ -96,7 +97,8 @@ def _go_on_without(planner: Planner, found: list[Failure], failures: list[Failur
     if fatal := [failure for failure in found if is_fatal(failure, graph)]:
         raise InputError(described(failures + fatal))
     with workspace.keeping_out_gc():
-        planner.jobs_left()  # A job may have died just after it stored a result.
+        # A job may have died just after it stored a result.
+        graph.look_up(workspace.store, files_awaited(planner.expansion))
         found = [each for each in found if not graph.results.keys() >= {*each.tasks}]
         leave_gaps(graph, found, workspace)
     kept = {log: workspace.keep_log(log) for log in {each.log for each in found}}

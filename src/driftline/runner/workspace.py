@@ -13,7 +13,7 @@ from typing import IO, Any
 from driftline.errors import InputError
 from driftline.store.files import lock, read_json, try_lock
 from driftline.store.objects import Store, remove
-from driftline.store.tasks import Graph, Result
+from driftline.store.tasks import Graph, results_from_json
 
 WORK = ".work"
 PROVENANCE = "provenance.json"
@@ -88,8 +88,7 @@ class Workspace:
         """A job's tasks, with the results known when it was planned and those made since."""
         graph = Graph.from_json(spec["graph"])
         for other in spec["reads"]:
-            made = read_json(self.ref(other))["results"]
-            graph.results |= {name: Result(*result) for name, result in made.items()}
+            graph.results |= results_from_json(read_json(self.ref(other))["results"])
         return graph
 
     def clear(self) -> None:

@@ -70,7 +70,7 @@ def _described(row: dict[str, Any], day: dict[str, Any]) -> dict[str, Any]:
             for key in ("minutes", "trials", "faults", "unit", "signal_name", "match")
         },
         **{
-            f"{part}_trials": info[f"{part}_trials"] if part in day else 0
+            f"{part}_trials": info["kept_trials"][part] if part in day else 0
             for part in ("calibration", "test")
         },
         "scored_seconds": min(load_info(path)["seconds"] for path in day["labels"].values())

@@ -44,6 +44,10 @@ class Result(NamedTuple):
     digest: str
 
 
+def results_from_json(value: dict[str, Any]) -> dict[str, Result]:
+    return {name: Result(*result) for name, result in value.items()}
+
+
 @dataclass
 class Graph:
     """Named tasks in an order that they can run in, their input files, and the results known."""
@@ -65,7 +69,7 @@ class Graph:
         return cls(
             {name: Task(**task) for name, task in value["tasks"].items()},
             value["files"],
-            {name: Result(*result) for name, result in value["results"].items()},
+            results_from_json(value["results"]),
         )
 
     def look_up(self, store: Store, absent: Iterable[str] = ()) -> None:

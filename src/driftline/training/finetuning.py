@@ -35,9 +35,9 @@ def both_days(model: Bundle, day: Part, context: Context) -> tuple[Bundle, dict[
 
 def prepare(model: Bundle, day: Part, settings: S, context: Context) -> Case[S]:
     rescaled, samples = both_days(model, day, context)
-    batch = min(settings.adapt_batch, len(samples["target"]))
-    steps = len(samples["target"]) // batch
-    return Case(model=rescaled, settings=settings, samples=samples, batch=batch, steps=steps)
+    return Case.passing_over(
+        len(samples["target"]), settings.adapt_batch, rescaled, settings, samples
+    )
 
 
 class FineTuner:

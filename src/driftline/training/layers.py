@@ -15,9 +15,8 @@ PREFIX = "layers/"
 
 class Layers(dict[str, Tensor]):
     def add_linear(self, name: str, inputs: int, outputs: int, streams: Streams) -> None:
-        """Drawn as `torch.nn.Linear` draws it."""
-        self[f"{name}.weight"] = (2 * streams.uniform(inputs, outputs) - 1) / inputs**0.5
-        self[f"{name}.bias"] = (2 * streams.uniform(1, outputs) - 1) / inputs**0.5
+        self[f"{name}.weight"] = streams.weights(inputs, inputs, outputs)
+        self[f"{name}.bias"] = streams.weights(inputs, 1, outputs)
 
     def add_mlp(self, name: str, widths: Sequence[int], streams: Streams) -> None:
         for index, (inputs, outputs) in enumerate(pairwise(widths)):

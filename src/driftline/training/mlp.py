@@ -34,10 +34,9 @@ class Mlp:
     def initial(
         cls, widths: Sequence[int], dropout: float, streams: Streams, elu: bool = False
     ) -> "Mlp":
-        """Drawn as `torch.nn.Linear` draws its weights."""
         layers = list(pairwise(widths))
-        weights = [(2 * streams.uniform(a, b) - 1) / a**0.5 for a, b in layers]
-        biases = [(2 * streams.uniform(1, b) - 1) / a**0.5 for a, b in layers]
+        weights = [streams.weights(a, a, b) for a, b in layers]
+        biases = [streams.weights(a, 1, b) for a, b in layers]
         return cls(weights, biases, dropout, elu)
 
     @property

@@ -39,6 +39,19 @@ def apply_filter(model: Bundle, coefficients: Array, inputs: Array, part: Part) 
     return frontend.in_target_unit(model, np.concatenate(outputs) + coefficients[0])
 
 
+def fit_member_filters(
+    model: Bundle, source: Sequence[Part], inputs: Sequence[Array], settings: FilterSettings
+) -> Bundle:
+    """A filter for each member of a network, from each day's (member, time, input)."""
+    filters = [fit_filter(model, source, own, settings)[0] for own in zip(*inputs, strict=True)]
+    return Bundle({"filter": np.stack(filters)})
+
+
+def apply_member_filters(model: Bundle, inputs: Array, part: Part) -> Array:
+    pairs = zip(model.arrays["filter"], inputs, strict=True)
+    return np.stack([apply_filter(model, coefficients, own, part) for coefficients, own in pairs])
+
+
 def filter_stream(model: Bundle) -> frontend.Step:
     """`apply_filter`, a bin at a time. Inputs and filter may be one for each member."""
     coefficients, past = model.arrays["filter"], list[Array]()

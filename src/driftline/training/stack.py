@@ -25,6 +25,7 @@ from driftline.training.sizes import Pace, Sizes
 from driftline.training.streams import Streams, take
 
 S = TypeVar("S", bound=Settings, covariant=True)
+T = TypeVar("T", bound=Settings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,16 @@ class Case(Generic[S]):
     samples: dict[str, Array]  # each (sample, width)
     batch: int
     steps: int  # in an epoch
+
+    @classmethod
+    def passing_over(
+        cls, count: int, batch: int, model: Bundle, settings: T, samples: dict[str, Array]
+    ) -> "Case[T]":
+        """With an epoch of whole batches from `count` samples, as `Streams.batches` deals them."""
+        batch = min(batch, count)
+        return Case(
+            model=model, settings=settings, samples=samples, batch=batch, steps=count // batch
+        )
 
     @property
     def shape(self) -> str:

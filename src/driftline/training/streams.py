@@ -33,6 +33,10 @@ class Streams:
     def normal(self, *shape: int) -> Tensor:
         return self.for_members(self._draw(shape, torch.float32, Tensor.normal_))
 
+    def weights(self, inputs: int, *shape: int) -> Tensor:
+        """A layer's first, drawn as torch's own layers draw theirs."""
+        return (2 * self.uniform(*shape) - 1) / inputs**0.5
+
     def integers(self, below: int | Sizes, *shape: int) -> Tensor:
         bound = below.each if isinstance(below, Sizes) else below
         if isinstance(bound, Tensor):

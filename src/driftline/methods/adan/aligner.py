@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,7 +12,7 @@ from driftline.training import frontend, rates, resuming
 from driftline.training.context import Context
 from driftline.training.mlp import Mlp, in_chunks, one_bin
 from driftline.training.optimiser import Adam
-from driftline.training.ridge import apply_filter, filter_stream
+from driftline.training.ridge import apply_member_filters, filter_stream
 from driftline.training.stack import Case, Stack, Stackable
 
 
@@ -21,9 +20,7 @@ def _prepare(
     model: Bundle, day: Part, settings: AlignerSettings, context: Context
 ) -> Case[AlignerSettings]:
     samples = rates.both_days(model, day, context)
-    batch = min(settings.adapt_batch, len(samples["target"]))
-    steps = len(samples["target"]) // batch
-    return Case(model=model, settings=settings, samples=samples, batch=batch, steps=steps)
+    return Case.passing_over(len(samples["target"]), settings.adapt_batch, model, settings, samples)
 
 
 def _train(stack: Stack[AlignerSettings]) -> list[Bundle]:
@@ -85,8 +82,7 @@ def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Contex
 
 
 def predict(model: Bundle, part: Part, context: Context) -> Array:
-    pairs = zip(model.arrays["filter"], latents(model, part, context), strict=True)
-    return np.stack([apply_filter(model, each, inputs, part) for each, inputs in pairs])
+    return apply_member_filters(model, latents(model, part, context), part)
 
 
 def _identity(like: Tensor) -> Mlp:

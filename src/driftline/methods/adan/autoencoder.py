@@ -15,7 +15,7 @@ from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.mlp import Mlp, in_chunks
 from driftline.training.optimiser import Adam
-from driftline.training.ridge import fit_filter, history
+from driftline.training.ridge import fit_member_filters, history
 from driftline.training.streams import Streams, take
 
 HIDDEN = (64, 32)
@@ -60,11 +60,8 @@ def fit(source: Sequence[Part], settings: AutoencoderSettings, context: Context)
 
     encoder = networks.encoder.copy()
     latents = [in_chunks(encoder, day, context) for day in by_day]
-    filters = [
-        fit_filter(model, source, inputs, settings)[0] for inputs in zip(*latents, strict=True)
-    ]
     weights = encoder.to_bundle("encoder_") | networks.decoder.to_bundle("decoder_")
-    return model | weights | Bundle({"filter": np.stack(filters)})
+    return model | weights | fit_member_filters(model, source, latents, settings)
 
 
 def losses(networks: Networks, inputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:

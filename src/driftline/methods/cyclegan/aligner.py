@@ -31,8 +31,7 @@ def _prepare(day: Part, settings: AlignerSettings, context: Context) -> Case[Ali
     model = rates.with_rate_scale(model, context.source, settings.mean_input)
     samples = rates.both_days(model, day, context)
     fewest = min(map(len, samples.values()))
-    batch = min(settings.batch, fewest)
-    return Case(model=model, settings=settings, samples=samples, batch=batch, steps=fewest // batch)
+    return Case.passing_over(fewest, settings.batch, model, settings, samples)
 
 
 def _train(stack: Stack[AlignerSettings]) -> list[Bundle]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -101,8 +100,7 @@ def reader(model: Bundle, context: Context) -> windows.Reader:
 
 def predict(model: Bundle, part: Part, context: Context) -> Array:
     states = reader(model, context).decode(frontend.inputs(model, part), part)
-    pairs = zip(model.arrays["filter"], states, strict=True)
-    return np.stack([ridge.apply_filter(model, each, inputs, part) for each, inputs in pairs])
+    return ridge.apply_member_filters(model, states, part)
 
 
 def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> Step:

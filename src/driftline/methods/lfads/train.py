@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,7 +15,7 @@ from driftline.training.devices import flushed_denormals
 from driftline.training.layers import Layers
 from driftline.training.losses import poisson
 from driftline.training.optimiser import Adam, annealed_steps
-from driftline.training.ridge import fit_filter
+from driftline.training.ridge import fit_member_filters
 from driftline.training.settings import FilterSettings, Unsmoothed
 from driftline.training.streams import Streams
 
@@ -39,10 +38,9 @@ def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> Bu
         optimiser.step(loss(layers, crops.draw(streams, settings.crops), ramp, settings, streams))
 
     model |= layers.to_bundle()
-    states = [reader(model, context).decode(frontend.inputs(model, day), day) for day in source]
-    taps = FilterSettings(taps=settings.state_taps)
-    filters = [fit_filter(model, source, own, taps)[0] for own in zip(*states, strict=True)]
-    return model | Bundle({"filter": np.stack(filters)})
+    read, taps = reader(model, context), FilterSettings(taps=settings.state_taps)
+    states = [read.decode(frontend.inputs(model, day), day) for day in source]
+    return model | fit_member_filters(model, source, states, taps)
 
 
 def log_mean_rates(model: Bundle, device: str) -> Tensor:

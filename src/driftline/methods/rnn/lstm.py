@@ -30,7 +30,7 @@ def fit(source: Sequence[Part], settings: RnnSettings, context: Context) -> Bund
     streams, width, layers = Streams(context.seeds, context.device, "fit"), settings.width, Layers()
     shapes = [(4 * width, len(model.info["channels"])), (4 * width, width), *[(4 * width,)] * 2]
     for name, shape in zip(GATES, shapes, strict=True):
-        layers[name] = (2 * streams.uniform(*shape) - 1) / width**0.5
+        layers[name] = streams.weights(width, *shape)
     layers.add_linear("out", width, len(model.arrays["label_centre"]), streams)
     optimiser = Adam(layers.starting(), settings.peak_rate, settings.decay, decoupled=True)
     for _ in annealed_steps(settings.steps, optimiser, context, streams):

@@ -20,8 +20,7 @@ from driftline.training.streams import ChannelMasks, Streams
 def _prepare(source: Sequence[Part], settings: RpdSettings, context: Context) -> Case[RpdSettings]:
     model = frontend.fit_frontend(source, settings.smoothing)
     x, y = frontend.samples(model, source)
-    batch, samples = min(settings.batch, len(x)), {"x": x, "y": y}
-    return Case(model=model, settings=settings, samples=samples, batch=batch, steps=len(x) // batch)
+    return Case.passing_over(len(x), settings.batch, model, settings, {"x": x, "y": y})
 
 
 def _train(stack: Stack[RpdSettings]) -> list[Bundle]:
