@@ -23,6 +23,15 @@ class Bundle:
     def __or__(self, other: "Bundle") -> "Bundle":
         return Bundle(self.arrays | other.arrays, self.info | other.info)
 
+    def under(self, name: str) -> "Bundle":
+        """As one of several in a model. `inner` gets it back."""
+        arrays = {f"{name}/{key}": array for key, array in self.arrays.items()}
+        return Bundle(arrays, {name: self.info})
+
+    def inner(self, name: str) -> "Bundle":
+        keys = [key for key in self.arrays if key.startswith(f"{name}/")]
+        return Bundle({key[len(name) + 1 :]: self.arrays[key] for key in keys}, self.info[name])
+
     def save(self, path: Path) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
         # One metadata entry only: safetensors writes several in a random order.

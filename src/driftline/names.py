@@ -1,5 +1,6 @@
 """Matching the names in a study to the names in a file."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -25,3 +26,9 @@ def naturally(name: str) -> list[str | int]:
     """A sort key that puts run2 before run10."""
     parts = re.split(r"([0-9]+)", folded(name))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def by_value(name: str) -> tuple[float, str]:
+    """A sort key for classes: numbers by their size, then words."""
+    is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name)
+    return float(name) if is_number else math.inf, name

@@ -1,11 +1,11 @@
 """A stretch of one recording, as a method sees it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from driftline.bundle import Array, Bundle
-from driftline.errors import DeclinedError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,9 +19,16 @@ class Part:
     windows: Array  # (trial, 2): the bins that are trained on or scored
     has_trial_marks: bool = True  # Otherwise the windows are fixed chunks.
     labels: Array | None = None  # (time, output); NaN where unknown or withheld
-    classes: tuple[str | None, ...] | None = (
-        None  # in their place: a class for each labelled window
-    )
+    # For a class target, the labels have a column of 0 or 1 for each class. This is each
+    # window's column, or -1.
+    classes: Array | None = None
+    # For a multi-task method, in place of those two: the part again, with each target's labels.
+    targets: Mapping[str, "Part"] = field(default_factory=dict)
+
+    @property
+    def tasks(self) -> Mapping[str, "Part"]:
+        """By the name that `Context.target` will give."""
+        return dict(sorted(self.targets.items())) or {"": self}
 
     @property
     def valid(self) -> Array:
@@ -37,8 +44,6 @@ class Part:
 
     @property
     def known_labels(self) -> Array:
-        if self.classes is not None:
-            raise DeclinedError("it decodes continuous targets, and this one is a class")
         if self.labels is None:
             raise PermissionError("This access class is not handed labels.")
         return self.labels
@@ -56,8 +61,8 @@ class Part:
         )
 
     @classmethod
-    def from_bundles(cls, signal: Bundle, labels: Bundle | None = None) -> "Part":
-        part = cls(
+    def from_bundle(cls, signal: Bundle) -> "Part":
+        return cls(
             signal=signal.arrays["signal"],
             channels=tuple(signal.info["channels"]),
             bin_s=signal.info["bin_s"],
@@ -65,9 +70,21 @@ class Part:
             windows=signal.arrays["windows"],
             has_trial_marks=signal.info["has_trial_marks"],
         )
-        if labels and "classes" in labels.info:
-            return replace(part, classes=tuple(labels.info["classes"]))
-        return part if labels is None else replace(part, labels=labels.arrays["labels"])
+
+    def with_classes(self, of_windows: Sequence[str | None], names: Sequence[str]) -> "Part":
+        """A window whose class is not among the names has no label."""
+        classes = np.array([names.index(each) if each in names else -1 for each in of_windows])
+        labels = np.full((len(self.signal), len(names)), np.nan, np.float32)
+        for (start, stop), column in zip(self.windows, classes, strict=True):
+            if column >= 0:
+                labels[start:stop] = np.arange(len(names)) == column
+        return replace(self, labels=labels, classes=classes)
+
+    def window_means(self, values: Array) -> Array:
+        """From (…, time, width) to (…, trial, width), over each window's observed bins."""
+        valid = self.valid
+        means = [values[..., a:b, :][..., valid[a:b], :].mean(axis=-2) for a, b in self.windows]
+        return np.stack(means, axis=-2)
 
 
 def covered(spans: Array, length: int) -> Array:

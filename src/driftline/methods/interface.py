@@ -4,10 +4,12 @@
     adapt(model: Bundle, day: Part, settings, context) -> Bundle
     adapt(day: Part, settings, context) -> Bundle           if it serves all targets
     predict(model: Bundle, part: Part, context) -> array (seed, time, output)
+    classify(model: Bundle, part: Part, context) -> array (seed, trial, class)
     features(model: Bundle, part: Part, context) -> array (seed, time, feature)
     stream(model: Bundle, channels, bin_s, context) -> step
     step(one bin: array (channel,)) -> array (seed, output), equal to `predict` on one segment
 
+Without `classify`, a class is decoded as `predict`'s largest mean output over the trial.
 Any of them may raise `DeclinedError`. Methods that name the same stage with equal settings share
 its result.
 """
@@ -35,6 +37,7 @@ class Stage:
     needs_source: bool = False
     # It sees neither the model nor any label, so it runs once. Its result is added to each model.
     serves_all_targets: bool = False
+    read_out: str | None = None  # an `adapt` with no settings, which then gets each target's labels
 
     def seconds_with(self, candidates: Sequence[Mapping[str, Any]]) -> float:
         """Under the largest sizes among these settings. A size has a `rehearsal` value."""
@@ -65,11 +68,15 @@ class Method:
     fit: Stage
     adapt: Mapping[str, Stage | OnNewDay]  # by access class; the first is the default
     predict: str
+    classify: str | None = None
     features: str | None = None
+    # portrait(source model, source days' test parts, the adapt settings, context) -> Bundle
+    portrait: str | None = None
     stream: str | None = None
     # Where predicting can be slow: rough CPU seconds as in `Stage`, from the fit's settings.
     predict_seconds: Callable[[Any], float] = lambda settings: 0
     adapts_to_every_day: bool = False  # Its model decodes no day, not even a source, until adapted.
+    multi_task: bool = False  # One model gets every target's labels, in `Part.tasks`.
     causal: bool = True  # given a causal filter, a prediction depends on no later bin
     search: Mapping[str, Sequence[float]] = field(default_factory=dict)  # what `tune` may try
     from_description: bool = False  # Its paper could not be read, so this is only in its style.

@@ -25,6 +25,14 @@ REGISTRY = {
     "ndt2": "driftline.methods.ndt2:METHOD",
     "lfads": "driftline.methods.lfads:METHOD",
     "nomad": "driftline.methods.nomad:METHOD",
+    "scratch": "driftline.methods.scratch:METHOD",
+    "stereotype": "driftline.methods.stereotype:METHOD",
+    "rrr": "driftline.methods.rrr:METHOD",
+    "multitask": "driftline.methods.multitask:METHOD",
+    "orthoschema": "driftline.methods.orthoschema:METHOD",
+    "uncertainty": "driftline.methods.multitask:UNCERTAINTY",
+    "gradnorm": "driftline.methods.multitask:GRADNORM",
+    "stndt": "driftline.methods.stndt:METHOD",
 }
 
 

@@ -111,11 +111,9 @@ def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
 
 def methods_line(files: Sequence[Inspection]) -> Line:
     if files[0].is_eeg:
-        return Line(
-            "methods", ["wiener"], "no method decodes classes yet; the report shows the data"
-        )
+        return Line("methods", ["wiener"], "a floor; no method is made for EEG yet")
     if matching(files) == "none":
-        methods = [{"wiener": {"access": ["few-shot", "oracle"]}}, "oracle"]
+        methods = ["scratch", "multitask", "oracle"]
         return Line("methods", methods, "the others need channels that correspond across days")
     return Line(
         "methods", ["static", "renorm", "wiener", "unspc", "oracle"], "see `driftline list`"

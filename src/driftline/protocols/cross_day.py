@@ -10,11 +10,11 @@ import xarray as xr
 
 from driftline.bundle import Array, Bundle
 from driftline.errors import InputError
-from driftline.names import folded
 from driftline.part import Part, covered, spans_of
-from driftline.protocols.settings import PartName, Split, Target
-from driftline.protocols.trials import stretch_length, trial_column, usable_trials
-from driftline.recordings.recording import behaviour_of, trials_of
+from driftline.protocols.classes import classes_of, earliest_of_each
+from driftline.protocols.settings import PartName, Shots, Split, Target
+from driftline.protocols.trials import stretch_length, usable_trials
+from driftline.recordings.recording import behaviour_of
 
 INNER = 2 / 3  # of a calibration part trains, when settings are tuned on the rest of it
 
@@ -41,18 +41,22 @@ def signal_part(recording: xr.Dataset, split: Split, name: PartName) -> Part:
 
 
 def part_labels(
-    recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: int | None = None
+    recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: Shots | None = None
 ) -> Bundle:
-    """A part's labels inside its windows, or only its first `shots` windows, and NaN elsewhere.
+    """A part's labels inside its windows, or only those of its shots, and NaN elsewhere.
 
-    Online, a calibration part has labels between its windows too, up to the end of its last shot;
+    Online, a calibration part has labels between its windows too, or before each shot's;
     and a test part has `all_labels` beside them.
     """
-    extent, bin_s = _extent(recording, split, name, shots), recording.attrs["bin_s"]
+    extent, bin_s = _extent(recording, split, name), recording.attrs["bin_s"]
     values, reach, unit = behaviour_of(recording, target.series)
     windows, segments = extent.windows, extent.segments
-    if shots:  # Or the last shot's derivative would read the label after it.
-        segments = segments.clip(max=windows.max())
+    if shots:  # Or a shot's derivative would read a label of the trial beside it.
+        chosen = _shots(recording, split, extent, shots)
+        leads = np.minimum(np.r_[0, windows[:-1, 1]], windows[:, 0])[chosen]
+        windows, length = windows[chosen], segments.max()
+        granted = covered(np.column_stack([leads, windows[:, 1]]), length)
+        segments = spans_of(granted & covered(segments, length), cuts=segments[:, 0])
     # Next to the cut, a gap or a join, an interpolated value holds some of the other side.
     inner = (segments + np.array([reach, -reach])).clip(0)
     values = values[extent.bins]
@@ -81,16 +85,22 @@ def part_labels(
 
 
 def part_classes(
-    recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: int | None = None
+    recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: Shots | None = None
 ) -> Bundle:
-    """The class of each window, as text; none where it is NaN."""
-    extent, bin_s = _extent(recording, split, name, shots), recording.attrs["bin_s"]
-    values = trial_column(trials_of(recording), target.column, "data.targets")[extent.rows]
-    renamed = {folded(value): name for value, name in target.classes.items()}
-    classes = [
-        renamed.get(folded(str(each)), str(each)) if each == each else None for each in values
-    ]
-    seconds = round(int(np.diff(extent.windows).sum()) * bin_s, 3)
+    """The class of each window, as text; none where it is unknown, or is not among the shots."""
+    extent, bin_s = _extent(recording, split, name), recording.attrs["bin_s"]
+    classes = classes_of(recording, extent.rows, target)
+    if not any(classes):
+        raise InputError(
+            f"trial column '{target.column}' has no values in the {name} trials. Name another in "
+            "data.targets, or add the file to data.exclude."
+        )
+    if shots:
+        chosen = set(_shots(recording, split, extent, shots))
+        classes = [each if place in chosen else None for place, each in enumerate(classes)]
+    length, known = extent.segments.max(), [each is not None for each in classes]
+    bins = covered(extent.windows[known], length) & covered(extent.segments, length)
+    seconds = round(int(bins.sum()) * bin_s, 3)
     info = {"classes": classes, "unit": "class", "outputs": 1, "bin_s": bin_s, "seconds": seconds}
     return Bundle({"windows": extent.windows}, info)
 
@@ -114,9 +124,22 @@ def derivative(values: Array, segments: Array, bin_s: float) -> Array:
     return slopes
 
 
-def _extent(
-    recording: xr.Dataset, split: Split, name: PartName, shots: int | None = None
-) -> Extent:
+def _shots(recording: xr.Dataset, split: Split, extent: Extent, shots: Shots) -> Array:
+    """Their places among the part's windows."""
+    part = f"calibration trials{' for tuning' * split.inner}"
+    if target := shots.of_each:
+        wanted = set(classes_of(recording, usable_trials(recording, split).rows, target))
+        classes = classes_of(recording, extent.rows, target)
+        return earliest_of_each(classes, shots.count, wanted, target.column, part)
+    if shots.count > len(extent.rows):
+        raise InputError(
+            f"it has {len(extent.rows)} {part}, too few for {shots.count} shots. "
+            "Lower protocol.shots."
+        )
+    return np.arange(shots.count)
+
+
+def _extent(recording: xr.Dataset, split: Split, name: PartName) -> Extent:
     trials = usable_trials(recording, split)
     first, stop, windows = 0, recording.sizes["time"], trials.windows
     chosen = np.arange(len(windows))
@@ -143,12 +166,6 @@ def _extent(
                 "Change protocol.calibration, or add the file to data.exclude."
             )
         chosen = early if side == "calibration" else late
-    if shots and shots > len(chosen):
-        raise InputError(
-            f"it has {len(chosen)} calibration trials{' for tuning' * split.inner}, too few for "
-            f"{shots} shots. Lower protocol.shots."
-        )
-    chosen = chosen[:shots]
     joins = trials.joins[(trials.joins > first) & (trials.joins < stop)]
     segments = spans_of(trials.valid[first:stop], cuts=joins - first)
     return Extent(slice(first, stop), segments, windows[chosen] - first, trials.rows[chosen])

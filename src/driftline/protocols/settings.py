@@ -14,14 +14,12 @@ class Window(Settings):
     """The stretch of each trial that is trained on and scored."""
 
     start: str = field(default="start_time", metadata={"alias": "from"})
-    to: str | None = None
+    to: str | None = None  # With `length_ms` too, whichever comes first.
     offset_ms: float = 0.0
     length_ms: float | None = field(default=None, metadata=POSITIVE)
     keep: tuple[float, float] = (0.0, 1.0)
 
     def __post_init__(self) -> None:
-        if self.to and self.length_ms:
-            raise ValueError("give `to` or `length_ms`, not both")
         if not 0 <= self.keep[0] < self.keep[1] <= 1:
             raise ValueError("`keep` must be two rising shares between 0 and 1, as in [0.1, 0.9]")
 
@@ -46,3 +44,11 @@ class Target(Settings):
     derivative: bool = False
     column: str = ""
     classes: dict[str, str] = field(default_factory=dict)  # by the column's values, if renamed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shots(Settings):
+    """The earliest trials: this many of each class or, without classes, in all."""
+
+    count: int
+    of_each: Target | None = None

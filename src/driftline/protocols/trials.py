@@ -35,8 +35,8 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
     table, clock, window = trials_of(recording), clock_of(recording), split.window
     kept = _passing(table, split.trials)
     wanted = int(kept.sum())
-    edges = [window.start] if window.length_ms else [window.start, window.to or "stop_time"]
-    for name in edges:
+    end = window.to or (None if window.length_ms else "stop_time")
+    for name in filter(None, [window.start, end]):
         known = kept & np.isfinite(_times(table, name))
         if not known.any():
             raise InputError(
@@ -55,7 +55,9 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
         return bins.clip(file_first, file_stop).astype(np.int64)
 
     first = _times(table, window.start) + window.offset_ms / 1000
-    length = window.length_ms / 1000 if window.length_ms else _times(table, edges[1]) - first
+    length = np.minimum(
+        _times(table, end) - first if end else np.inf, (window.length_ms or np.inf) / 1000
+    )
     windows = np.stack([bin_from(first + share * length) for share in window.keep], axis=1)
     jumps = (table["start_time"] + shift)[np.isfinite(table["start_time"]) & split.joined_trials]
     # A join inside a bin touches it as an interval of no length; one on an edge touches none.

@@ -9,7 +9,7 @@ import pandas as pd
 from driftline.bundle import Array
 from driftline.report.results import Results, Run
 from driftline.report.tables import MISSING, Table, signed
-from driftline.scoring.statistics import LEVEL, estimate, holm
+from driftline.scoring.statistics import FEWEST_UNITS, LEVEL, estimate, holm
 
 ENOUGH_DAYS = 10  # With fewer, finding no difference says little.
 TOO_FEW = "too few days to tell"
@@ -42,6 +42,11 @@ def compare(
     return found.assign(**labels)[COLUMNS]
 
 
+def best_unit(days: int) -> str:
+    """Days where there are enough for a test; otherwise seeds, which speak of those days only."""
+    return "days" if days >= FEWEST_UNITS else "seeds"
+
+
 def all_pairs(results: Results) -> list[tuple[Run, Run]]:
     return list(combinations(results.runs[::-1], 2))
 
@@ -53,9 +58,10 @@ def comparison_tables(results: Results, target: str) -> list[Table]:
         pairs = [(reference, run) for run in results.runs if run is not reference]
         family = "these pairs"
     corrected = f"Paired t-tests, with p corrected by Holm's method for {family}."
+    what = f"Differences in {results.score_name(target)} for {target}"
     captions = {
-        "days": f"Differences in R² for {target}, with days as the independent unit. {corrected}",
-        "seeds": f"Differences in R² for {target}, over seeds. They hold for these recordings "
+        "days": f"{what}, with days as the independent unit. {corrected}",
+        "seeds": f"{what}, over seeds. They hold for these recordings "
         f"only, and say nothing of another day. {corrected}",
     }
     tables = []

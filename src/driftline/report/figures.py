@@ -1,12 +1,14 @@
-"""Which figures a target gets, and what their captions say."""
+"""Which figures a study and its targets get, and what their captions say."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from driftline.report import example_figures, style
+from driftline.report import bars, example_figures, portraits, style
+from driftline.report.confusion_figure import confusions
 from driftline.report.data_figure import data_by_day
 from driftline.report.results import Results
 from driftline.report.score_figure import LOWEST, score_by_day
@@ -19,11 +21,29 @@ class SavedFigure(NamedTuple):
     caption: str
 
 
+Drawn = tuple[str, Figure, str, str]  # its kind, the figure, its title and its caption
+
+
 def save_figures(results: Results, target: str, folder: Path) -> list[SavedFigure]:
+    if not (results.scores.target == target).any():
+        return []
+    shown = _of_classes if target in results.confusions else _of_examples
+    return _saved(
+        results, chain(_of_scores(results, target), shown(results, target)), folder, f"-{target}"
+    )
+
+
+def save_study_figures(results: Results, folder: Path) -> list[SavedFigure]:
+    return _saved(results, _of_all_targets(results), folder)
+
+
+def _saved(
+    results: Results, figures: Iterator[Drawn], folder: Path, suffix: str = ""
+) -> list[SavedFigure]:
     saved = []
     with style.paper_style():
-        for kind, figure, title, caption in _figures(results, target):
-            name = f"{results.prefix}{kind}-{target}"
+        for kind, figure, title, caption in figures:
+            name = f"{results.prefix}{kind}{suffix}"
             style.save(figure, folder, name, results.marked(title))
             saved.append(SavedFigure(folder / f"{name}.png", caption))
     return saved
@@ -41,11 +61,56 @@ def save_data_figure(results: Results, folder: Path) -> SavedFigure:
     return SavedFigure(folder / f"{results.prefix}data.png", caption)
 
 
-def _figures(results: Results, target: str) -> Iterator[tuple[str, Figure, str, str]]:
-    if not (results.scores.target == target).any():
-        return
+def _of_all_targets(results: Results) -> Iterator[Drawn]:
+    if results.confusions and results.examples and len(results.scores):
+        yield (
+            "scores",
+            bars.of_runs(results),
+            "Every target on the later days.",
+            f"Means over days and seeds; a dot is one seed. Bars end at {LOWEST}.",
+        )
+    if results.families("variant"):
+        figure, unit = bars.of_variants(results)
+        yield (
+            "ablation",
+            figure,
+            f"Variants. *, ** and *** mark p < 0.05, 0.01 and 0.001, over {unit}.",
+            "Means over the later days; a dot is one seed. Each is tested against the unchanged "
+            "method, by paired t-tests with Holm's correction for each method and target."
+            + " Tests over seeds hold for these recordings only."
+            * (unit == "seeds"),
+        )
+    if results.portraits:
+        yield (
+            "importance",
+            portraits.importance(results.portraits),
+            "How much each head reads each feature, before and after selection.",
+            "The source model of the first seed. Above, the mean size of each feature's weights "
+            "into each head. Below, the same less the identity head's, for the features that are "
+            "fine-tuned; the rest are grey.",
+        )
+    if embedded := [each for each in results.portraits if each.points is not None]:
+        yield (
+            "recordings-tsne",
+            portraits.recordings(embedded),
+            "Trials of the source recordings, by their mean features.",
+            "t-SNE of each test trial's features, averaged over time, from the first seed.",
+        )
+
+
+def _of_classes(results: Results, target: str) -> Iterator[Drawn]:
+    if found := results.confusions[target]:
+        yield (
+            "confusion",
+            confusions(found),
+            f"Decoded against true {target} on {results.example_day}.",
+            "The share of each true class's test trials on the last day, over all seeds.",
+        )
+
+
+def _of_scores(results: Results, target: str) -> Iterator[Drawn]:
     yield (
-        "r2",
+        results.metrics(target)[0],
         score_by_day(results, target),
         f"Decoding {target} as the recordings drift.",
         "Lines are means over seeds, and bands their full range. Scores equally far from their "
@@ -60,6 +125,9 @@ def _figures(results: Results, target: str) -> Iterator[tuple[str, Figure, str, 
             "Test scores, which select nothing. Bands are the full range over seeds, and a ring "
             "marks the unchanged method.",
         )
+
+
+def _of_examples(results: Results, target: str) -> Iterator[Drawn]:
     examples, last_day = results.examples[target], results.example_day
     if examples and examples[0].truth.shape[1] == 2:
         yield (

@@ -5,10 +5,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from driftline.bundle import Bundle, load_info
-from driftline.report.results import Choice, Example, Results, Run
+from driftline.names import by_value
+from driftline.report.results import Choice, Confusion, Example, Portrait, Results, Run
+from driftline.scoring.metrics import chosen_classes
 
 RUN = ["method", "variant", "access"]
 NUMBERS = {
@@ -25,6 +28,7 @@ def load_results(
     survey: Path,
     examples: list[dict[str, Path]],
     choices: list[Path],
+    portraits: list[dict[str, Path]],
 ) -> Results:
     """`examples` has an entry for each compared run but the leaky and, within it, each target."""
     runs = [Run(**run) for run in study["runs"]]
@@ -39,11 +43,18 @@ def load_results(
     lines["job_failed"] = lines.get("job_failed") == "True"
     lines["simulated"] = recordings.simulated.any()
 
-    by_target: dict[str, list[Example]] = {target: [] for target in study["targets"]}
+    classes = study["class_targets"]
+    traced: dict[str, list[Example]] = {t: [] for t in study["targets"] if t not in classes}
+    confusions: dict[str, list[Confusion]] = {target: [] for target in classes}
     compared = [run for run in runs if run.kind in ("listed", "tuned") and not run.leaky]
     for (run, target), paths in zip(product(compared, study["targets"]), examples, strict=True):
-        if example := _example(run, paths):
-            by_target[target].append(example)
+        if "declined" in load_info(paths["predictions"]):
+            continue
+        if target in classes:
+            confusions[target].append(_confusion(run, paths))
+        else:
+            traced[target].append(_example(run, paths))
+    by_label = {run.label: run for run in runs}
     return Results(
         name=study["name"],
         settings=study["settings"],
@@ -51,8 +62,8 @@ def load_results(
         reference=study["reference"],
         showcase=study["showcase"],
         choices=[
-            _choice(runs, Bundle.load(path), *row)
-            for row, path in zip(study["tuned"], choices, strict=True)
+            _choice(by_label[label], Bundle.load(path), *row)
+            for (label, *row), path in zip(study["tuned"], choices, strict=True)
             if "job_failed" not in load_info(path)
         ],
         credits=study["credits"],
@@ -61,20 +72,46 @@ def load_results(
         example_day=study["example_day"],
         scores=lines[lines.declined == ""].astype({"seed": int, "value": float}),
         declined=lines[lines.declined != ""],
-        examples=by_target,
+        targets=study["targets"],
+        examples=traced,
+        confusions=confusions,
+        portraits=[
+            _portrait(by_label[label], days, paths)
+            for (label, days), paths in zip(study["portrayed"], portraits, strict=True)
+            if "declined" not in load_info(paths["portrait"])
+        ],
     )
 
 
-def _choice(runs: list[Run], stored: Bundle, label: str, target: str, source: str) -> Choice:
-    (run,) = [run for run in runs if run.label == label]
+def _choice(run: Run, stored: Bundle, target: str, source: str) -> Choice:
     scores, chosen = stored.arrays["scores"].tolist(), stored.info["chosen"]
     return Choice(run=run, target=target, source=source, scores=scores, chosen=chosen)
 
 
-def _example(run: Run, paths: dict[str, Path]) -> Example | None:
+def _confusion(run: Run, paths: dict[str, Path]) -> Confusion:
+    decoded, truth = Bundle.load(paths["predictions"]), load_info(paths["labels"])["classes"]
+    chosen = chosen_classes(decoded.arrays["predictions"], decoded.info["classes"])
+    counts = pd.crosstab(np.tile(np.array(truth, object), len(chosen)), chosen.ravel())
+    names = sorted({*counts.index, *decoded.info["classes"]}, key=by_value)
+    return Confusion(run=run, counts=counts.reindex(index=names, columns=names, fill_value=0))
+
+
+def _portrait(run: Run, recordings: list[str], paths: dict[str, Path]) -> Portrait:
+    drawn, embedding = Bundle.load(paths["portrait"]), Bundle.load(paths["embedding"]).arrays
+    return Portrait(
+        run=run,
+        heads=drawn.info["heads"],
+        importance=drawn.arrays["importance"],
+        transferable=drawn.arrays["transferable"],
+        selected=drawn.arrays["selected"],
+        recordings=recordings,
+        points=embedding.get("points"),
+        days=embedding.get("days"),
+    )
+
+
+def _example(run: Run, paths: dict[str, Path]) -> Example:
     decoded, labels = Bundle.load(paths["predictions"]), Bundle.load(paths["labels"])
-    if "declined" in decoded.info:
-        return None
     embedding = Bundle.load(paths["embedding"]).arrays if "embedding" in paths else {}
     return Example(
         run=run,

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from driftline.bundle import Array
-from driftline.report.comparisons import paired_tests
-from driftline.report.results import Results
+from driftline.report.comparisons import best_unit, paired_tests
+from driftline.report.results import METRIC_NAMES, Results
 from driftline.report.tables import Table, number, signed
-from driftline.scoring.statistics import FEWEST_UNITS
 
-METRIC_NAMES = {"r2": "R²", "cc": "CC", "mse": "MSE"}
+TITLES = METRIC_NAMES | {"score": "R² or accuracy"}
 HOLDS, FAILS, INCONCLUSIVE, NOT_COMPARABLE = "holds", "fails", "inconclusive", "not comparable"
 
 
@@ -27,7 +26,7 @@ class Paper:
         rows = [[claim["text"], *self._judge(claim)] for claim in self.published["claims"]]
         numbers = pd.DataFrame(rows, columns=["claim", "verdict", "evidence"])
         caption = (
-            f"The claims of {self.published['paper']}. One holds if every difference in R² that it "
+            f"The claims of {self.published['paper']}. One holds if every difference that it "
             "names is clearly positive, and fails if any is clearly negative, by paired t-tests "
             "with Holm's correction."
         )
@@ -37,7 +36,8 @@ class Paper:
         cases, metrics, rows = table["cases"], table["metrics"], []
         of_paper = table["rows"] | table.get("theirs_alone", {})
         for label, values in of_paper.items():
-            printed = np.reshape(values or [np.nan] * len(cases) * len(metrics), (len(cases), -1))
+            values = values or ["-"] * len(cases) * len(metrics)
+            printed = np.reshape([np.nan if v == "-" else v for v in values], (len(cases), -1))
             for case, of_case in zip(cases, printed, strict=True):
                 for metric, value in zip(metrics, of_case, strict=True):
                     value /= 100 if metric in table["percent"] else 1
@@ -57,7 +57,7 @@ class Paper:
         ]
         grid, names = (
             np.reshape(texts, (-1, len(cases), len(metrics))),
-            [METRIC_NAMES[m] for m in metrics],
+            [TITLES[m] for m in metrics],
         )
         labelled = [
             (self._marked(label, cases), each) for label, each in zip(of_paper, grid, strict=True)
@@ -67,6 +67,9 @@ class Paper:
                 ["Method", *names],
                 [[label, *each[0].tolist()] for label, each in labelled],
             )
+        elif metrics == ["score"]:
+            header = ["Method", *cases]
+            cells = [[label, *each[:, 0].tolist()] for label, each in labelled]
         else:
             header = ["Method", "Metric", *cases]
             cells = [
@@ -100,8 +103,9 @@ class Paper:
         results = self.datasets.get(self.published["cases"][cases[0]]["dataset"])
         if not results or not (run := results.run(label)):
             return label
-        shots = results.settings["protocol"]["shots"]
-        given = {"few-shot": f", with {shots} labelled trials", "oracle": ", with labels"}
+        names = (self.published["cases"][case]["dataset"] for case in cases)
+        shots = {self.datasets[name].shots for name in names if name in self.datasets}
+        given = {"few-shot": f", with {min(shots)}" * (len(shots) == 1), "oracle": ", with labels"}
         return (
             label
             + "-style" * run.from_description
@@ -117,7 +121,7 @@ class Paper:
         if not all(map(self._is_its_data, cases)):
             return NOT_COMPARABLE, "This is not the paper's own data."
         scores = {
-            label: np.concatenate([self._scores(case, label, "r2") for case in cases])
+            label: np.concatenate([self._scores(case, label, "score") for case in cases])
             for label in labels
         }
         if missing := [label for label, each in scores.items() if not np.isfinite(each).all()]:
@@ -169,7 +173,7 @@ class Paper:
 def _ordering(claim: dict[str, Any], scores: dict[str, Array]) -> tuple[str, str]:
     """Scores are (day, seed)."""
     best = scores[claim["better"]]
-    unit, axis = ("days", 1) if len(best) >= FEWEST_UNITS else ("seeds", 0)
+    axis = int((unit := best_unit(len(best))) == "days")
     found = paired_tests([(best - scores[label]).mean(axis=axis) for label in claim["than"]], unit)
     parts = [
         f"{signed(row.difference)} against {label} ({row.verdict})"
@@ -184,5 +188,5 @@ def _ordering(claim: dict[str, Any], scores: dict[str, Array]) -> tuple[str, str
 
 def _range(claim: dict[str, Any], scores: dict[str, Array]) -> tuple[str, str]:
     spread = np.ptp([each.mean() for each in scores.values()])
-    evidence = f"R² ranges over {spread:.3f}, against {claim['within']:g}."
+    evidence = f"The score ranges over {spread:.3f}, against {claim['within']:g}."
     return HOLDS if spread <= claim["within"] else FAILS, evidence

@@ -9,6 +9,10 @@ import pandas as pd
 from driftline.bundle import Array
 from driftline.names import named
 
+METRIC_NAMES = {"r2": "R²", "cc": "CC", "mse": "MSE"}
+METRIC_NAMES |= {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
+CONTINUOUS, OF_CLASSES = ("r2", "cc", "mse"), ("accuracy", "balanced_accuracy")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
@@ -44,11 +48,33 @@ class Example:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Confusion:
+    """One run's seeds on the last day's test part."""
+
+    run: Run
+    counts: pd.DataFrame  # a row for each true class, and a column for each decoded one
+
+
+@dataclass(frozen=True, kw_only=True)
+class Portrait:
+    """One run's source model, for its first seed."""
+
+    run: Run
+    heads: list[str]
+    importance: Array  # (head, feature); a further row is the recording-identity head's
+    transferable: Array  # (head, feature)
+    selected: Array  # (feature,)
+    recordings: list[str]
+    points: Array | None  # t-SNE coordinates of trials, which are from the recordings at `days`
+    days: Array | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Choice:
     run: Run
     target: str
     source: str
-    scores: list[float]  # each candidate's R² on the validation data
+    scores: list[float]  # each candidate's score on the validation data
     chosen: int
 
 
@@ -68,7 +94,10 @@ class Results:
     example_day: str
     scores: pd.DataFrame  # the scorer's lines, with their run's columns
     declined: pd.DataFrame
-    examples: dict[str, list[Example]]  # by target
+    targets: list[str]
+    examples: dict[str, list[Example]]  # by continuous target
+    confusions: dict[str, list[Confusion]]  # by class target
+    portraits: list[Portrait]
 
     @property
     def runs(self) -> list[Run]:
@@ -92,9 +121,20 @@ class Results:
         """Of its files' names."""
         return f"{self.name}-" if self.name else ""
 
+    def metrics(self, target: str) -> tuple[str, ...]:
+        """The first is the target's score, which ranks the runs."""
+        return OF_CLASSES if target in self.confusions else CONTINUOUS
+
+    def score_name(self, target: str) -> str:
+        return METRIC_NAMES[self.metrics(target)[0]]
+
     @property
-    def targets(self) -> list[str]:
-        return list(self.examples)
+    def shots(self) -> str:
+        """What a few-shot run is given, in words."""
+        count = self.settings["protocol"]["shots"]
+        return f"{count} labelled trials" + " of each class" * (
+            bool(self.confusions) and count != "all"
+        )
 
     @property
     def simulated(self) -> bool:
@@ -123,9 +163,10 @@ class Results:
     def has_many_sources(self) -> bool:
         return bool(self.cases.source.nunique() > 1)
 
-    def by_case_and_seed(self, run: Run, target: str, metric: str = "r2") -> Array:
+    def by_case_and_seed(self, run: Run, target: str, metric: str = "score") -> Array:
         """Every case is a row, with NaN where it has no score, so that no mean skips one."""
         scores, case = self.scores, ["source", "recording"]
+        metric = self.metrics(target)[0] if metric == "score" else metric
         own = scores[
             (scores.run == run.label) & (scores.target == target) & (scores.metric == metric)
         ]
@@ -137,10 +178,10 @@ class Results:
         lines = pd.concat([self.scores, self.declined]).query("target == @target and role == @role")
         return float(lines.drop_duplicates("recording").scored_seconds.sum())
 
-    def on_later_days(self, run: Run, target: str, metric: str = "r2") -> Array:
+    def on_later_days(self, run: Run, target: str, metric: str = "score") -> Array:
         return self.by_case_and_seed(run, target, metric)[self.cases.role == "new"]
 
-    def by_day(self, run: Run, target: str, metric: str = "r2") -> Array:
+    def by_day(self, run: Run, target: str, metric: str = "score") -> Array:
         """(later day, seed). Scores of one date, from any source or file, count as one."""
         dates = dict(zip(self.recordings.recording, self.recordings.date, strict=True))
         later = self.cases.recording[self.cases.role == "new"]

@@ -20,9 +20,11 @@ def score_by_day(results: Results, target: str) -> Figure:
     days = np.unique(results.cases.days)
     for run in results.runs:
         by_case = results.by_case_and_seed(run, target)
-        r2 = np.array([by_case[results.cases.days == day].mean(axis=0) for day in days])
-        mean, line = r2.mean(axis=1), style.line_of(run, results.runs)
-        axes.fill_between(days, r2.min(1), r2.max(1), color=line["color"], alpha=0.2, linewidth=0)
+        scores = np.array([by_case[results.cases.days == day].mean(axis=0) for day in days])
+        mean, line = scores.mean(axis=1), style.line_of(run, results.runs)
+        axes.fill_between(
+            days, scores.min(1), scores.max(1), color=line["color"], alpha=0.2, linewidth=0
+        )
         axes.plot(days, mean, label=run.label, linewidth=1.2, markersize=3.5, **line)
         below = days[mean < LOWEST]
         axes.plot(
@@ -40,7 +42,8 @@ def score_by_day(results: Results, target: str) -> Figure:
     axes.xaxis.set_major_locator(FixedLocator(_spaced(days)))
     axes.set_ylim(max(min(axes.get_ylim()[0], 0), LOWEST), 1)
     axes.axhline(0, color="0.8", linewidth=0.6, zorder=0)
-    axes.set(xlabel="Days since training (square-root scale)", ylabel="R² (variance-weighted)")
+    label = "Accuracy" if target in results.confusions else "R² (variance-weighted)"
+    axes.set(xlabel="Days since training (square-root scale)", ylabel=label)
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=3)
     return figure
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from driftline.report import comparisons, data_tables, tables, variants
-from driftline.report.figures import save_data_figure, save_figures
+from driftline.report.figures import save_data_figure, save_figures, save_study_figures
 from driftline.report.online import online_tables
 from driftline.report.results import Results
 from driftline.report.summary import gaps, verdict
@@ -41,6 +41,7 @@ def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str
     return {
         "results": results,
         "summary": saved(tables.summary_table(results, summary), *variants.tuning_table(results)),
+        "figures": save_study_figures(results, out / "figures"),
         "gaps": gaps(results),
         "targets": targets,
         "recordings": recordings,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from driftline.report.comparisons import TOO_FEW, all_pairs, compare
-from driftline.report.results import Results, Run
+from driftline.report.results import METRIC_NAMES, Results, Run
 from driftline.scoring.statistics import estimate
 
 TIE = 0.0005  # less than the last digit shown
@@ -16,10 +16,10 @@ def summarise(results: Results) -> pd.DataFrame:
     rows = []
     for run in results.all_runs:
         for target in results.targets:
-            by_day = {each: results.by_day(run, target, each) for each in ("r2", "cc", "mse")}
-            r2, cc, mse = (scores.mean(axis=0) for scores in by_day.values())
+            by_day = {each: results.by_day(run, target, each) for each in results.metrics(target)}
+            main = results.metrics(target)[0]
+            score, over_days = by_day[main].mean(axis=0), estimate(by_day[main].mean(axis=1))
             had = results.scores.query("run == @run.label and target == @target and role == 'new'")
-            over_days = estimate(by_day["r2"].mean(axis=1))
             rows.append(
                 {
                     "dataset": results.name,
@@ -29,19 +29,21 @@ def summarise(results: Results) -> pd.DataFrame:
                     "access": run.access,
                     "kind": run.kind,
                     "target": target,
-                    "r2": r2.mean(),
-                    "r2_sd_over_seeds": r2.std(ddof=1) if len(r2) > 1 else np.nan,
-                    "r2_low": over_days.low,
-                    "r2_high": over_days.high,
+                    "metric": main,
+                    "score": score.mean(),
+                    "sd_over_seeds": score.std(ddof=1) if len(score) > 1 else np.nan,
+                    "low": over_days.low,
+                    "high": over_days.high,
                     "days": over_days.units,
-                    "cc": cc.mean(),
-                    "mse": mse.mean(),
+                    **{m: by_day[m].mean() if m in by_day else np.nan for m in METRIC_NAMES},
                     "labelled_seconds": had.labelled_seconds.mean(),
                     "unlabelled_seconds": had.unlabelled_seconds.mean(),
                     "offline": run.offline,
                     "leaky": run.leaky,
                     "simulated": results.simulated,
-                    "why_missing": _why_missing(results, run, target) if np.isnan(r2).any() else "",
+                    "why_missing": _why_missing(results, run, target)
+                    if np.isnan(score).any()
+                    else "",
                 }
             )
     return pd.DataFrame(rows)
@@ -50,8 +52,8 @@ def summarise(results: Results) -> pd.DataFrame:
 def verdict(results: Results, summary: pd.DataFrame, target: str) -> str:
     """Runs that had a new day's labels compete only with each other."""
     fair = summary.run.isin([run.label for run in results.runs if not run.leaky])
-    ranked = summary[fair & (summary.target == target) & summary.r2.notna()]
-    ranked = ranked.sort_values("r2", ascending=False, kind="stable")
+    ranked = summary[fair & (summary.target == target) & summary.score.notna()]
+    ranked = ranked.sort_values("score", ascending=False, kind="stable")
     groups = {
         "Without the new day's labels": ranked[ranked.labelled_seconds == 0],
         "With labels": ranked[ranked.labelled_seconds > 0],
@@ -71,11 +73,14 @@ def gaps(results: Results) -> list[str]:
         f"{run} {'has no result for' if failed else 'declined'} {', '.join(days)}: {why}."
         for (run, why, failed), days in missing.recording.unique().items()
     ]
-    undefined = results.scores.query("metric == 'r2' and value != value")
+    undefined = results.scores.query("metric in ('r2', 'accuracy') and value != value")
     for (run, target, failed), rows in undefined.groupby(["run", "target", "failed"]):
         seeds, days = (", ".join(map(str, rows[each].unique())) for each in ("seed", "recording"))
         why = f"{FAILED} (seed {seeds})" if failed else FLAT
-        notes.append(f"{run} has no R² for {target} on {days}, and so no mean: {why}.")
+        notes.append(
+            f"{run} has no {results.score_name(target)} for {target} on {days}, "
+            f"and so no mean: {why}."
+        )
     return notes
 
 
@@ -87,11 +92,12 @@ def _why_missing(results: Results, run: Run, target: str) -> str:
 
 def _winner(results: Results, ranked: pd.DataFrame, target: str) -> str:
     best = ranked.iloc[0]
+    mean = f"a mean {results.score_name(target)} of {best.score:.3f}"
     if len(ranked) == 1:
-        return f"{best.run} scores a mean R² of {best.r2:.3f}"
+        return f"{best.run} scores {mean}"
     second = ranked.iloc[1]
-    if best.r2 - second.r2 < TIE:
-        return f"{best.run} and {second.run} tie at a mean R² of {best.r2:.3f}"
+    if best.score - second.score < TIE:
+        return f"{best.run} and {second.run} tie at {mean}"
     runs = {run.label: run for run in results.runs}
     a, b = (results.by_day(runs[row.run], target).mean(axis=1) for row in (best, second))
     # The pair was picked by its scores, so the correction is for all pairs.
@@ -99,7 +105,7 @@ def _winner(results: Results, ranked: pd.DataFrame, target: str) -> str:
     (test,) = tests.verdict[tests.run.isin(pair) & tests.other.isin(pair)]
     chance = test if test in (TOO_FEW, "no clear difference") else "more than chance"
     return (
-        f"{best.run} wins with a mean R² of {best.r2:.3f}. It leads {second.run} by "
-        f"{best.r2 - second.r2:.3f}, and is ahead on {(a > b).sum()} of {len(a)} later days: "
+        f"{best.run} wins with {mean}. It leads {second.run} by "
+        f"{best.score - second.score:.3f}, and is ahead on {(a > b).sum()} of {len(a)} later days: "
         f"{chance}"
     )

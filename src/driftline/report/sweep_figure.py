@@ -19,18 +19,20 @@ def sweeps(results: Results, target: str) -> Figure:
     ]
     figure, all_axes = style.panels(len(curves), sharey=True)
     for axes, (base, key, runs) in zip(all_axes, curves, strict=True):
-        r2 = np.array([results.by_day(run, target).mean(axis=0) for run in runs])
+        scores = np.array([results.by_day(run, target).mean(axis=0) for run in runs])
         places, line = np.arange(len(runs)), style.line_of(base, results.runs)
-        axes.fill_between(places, r2.min(1), r2.max(1), color=line["color"], alpha=0.2, linewidth=0)
-        axes.plot(places, r2.mean(axis=1), linewidth=1.2, markersize=3.5, **line)
+        axes.fill_between(
+            places, scores.min(1), scores.max(1), color=line["color"], alpha=0.2, linewidth=0
+        )
+        axes.plot(places, scores.mean(axis=1), linewidth=1.2, markersize=3.5, **line)
         unchanged = [run.settings == base.settings for run in runs]
-        axes.plot(places[unchanged], r2.mean(axis=1)[unchanged], "o", mfc="none", mec="k", ms=9)
-        for place in places[np.isnan(r2).any(axis=1)]:
+        axes.plot(places[unchanged], scores.mean(axis=1)[unchanged], "o", mfc="none", mec="k", ms=9)
+        for place in places[np.isnan(scores).any(axis=1)]:
             where = axes.get_xaxis_transform()
             axes.text(place, 0.05, "no score", rotation=90, ha="center", transform=where)
         labels = [as_typed(run.changes[key]) for run in runs]
         tilt: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 18 else {}
         axes.set_xticks(places, [textwrap.fill(label, 18) for label in labels], **tilt)
         axes.set(xlabel=key, title=base.label, xlim=(-0.5, len(runs) - 0.5))
-    figure.supylabel("Mean R² on the later days", fontsize=8)
+    figure.supylabel(f"Mean {results.score_name(target)} on the later days", fontsize=8)
     return figure

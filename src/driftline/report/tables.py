@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
-from driftline.report.results import Results
+from driftline.report.results import METRIC_NAMES, Results
 from driftline.scoring.statistics import FEWEST_UNITS
 from driftline.spreadsheet import to_csv
 
@@ -47,9 +47,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def summary_table(results: Results, summary: pd.DataFrame) -> Table:
     scores = [
-        f"{target} {metric}"
+        f"{target} {title}"
         for target in results.targets
-        for metric in ("R²", "95% interval", "CC")
+        for first, second, *_ in [map(METRIC_NAMES.get, results.metrics(target))]
+        for title in (first, "95% interval", second)
     ]
     header = ["Method", *scores, "Access", "Labelled (s)", "Unlabelled (s)"]
     cells = []
@@ -57,15 +58,16 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
         seconds = own.labelled_seconds.mean(), own.unlabelled_seconds.mean()
         row = [str(label)]
         for each in own.itertuples():
-            interval = f"{each.r2_low:.2f} to {each.r2_high:.2f}"
+            interval = f"{each.low:.2f} to {each.high:.2f}"
             interval = (
                 interval
-                if np.isfinite(each.r2_low)
+                if np.isfinite(each.low)
                 else "too few days"
                 if each.days < FEWEST_UNITS
                 else MISSING
             )
-            row += [with_spread(each.r2, each.r2_sd_over_seeds), interval, number(each.cc)]
+            second = getattr(each, results.metrics(each.target)[1])
+            row += [with_spread(each.score, each.sd_over_seeds), interval, number(second)]
         cells.append([*row, own.access.iloc[0], *(number(each, 0) for each in seconds)])
     caption = (
         "Means over the later days, ± SD over seeds. Intervals treat days as the independent "
@@ -77,12 +79,12 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
 def day_table(results: Results, target: str) -> Table:
     cases, frames = results.cases, []
     for run in results.runs:
-        r2 = pd.DataFrame(results.by_case_and_seed(run, target))
+        scores = pd.DataFrame(results.by_case_and_seed(run, target))
         frames.append(
             cases.assign(
                 run=run.label,
-                r2=r2.mean(axis=1, skipna=False),
-                r2_sd_over_seeds=r2.std(axis=1, skipna=False),
+                score=scores.mean(axis=1, skipna=False),
+                sd_over_seeds=scores.std(axis=1, skipna=False),
                 offline=run.offline,
                 simulated=results.simulated,
             )
@@ -94,13 +96,17 @@ def day_table(results: Results, target: str) -> Table:
         **({"Source": cases.source.map(_first_to_last)} if results.has_many_sources else {}),
         "Day": cases.days.astype(str),
     }
-    scores = [map(with_spread, frame.r2, frame.r2_sd_over_seeds) for frame in frames]
-    cells = [list(row) for row in zip(*columns.values(), *scores, strict=True)]
+    texts = [map(with_spread, frame.score, frame.sd_over_seeds) for frame in frames]
+    cells = [list(row) for row in zip(*columns.values(), *texts, strict=True)]
     header = [*columns, *(run.label for run in results.runs)]
     if len(header) > len(cells) + 1:  # A long table fits a page better than a wide one.
         header, *cells = (list(column) for column in zip(header, *cells, strict=True))
-    caption = results.marked(f"R² for {target} on each test part, ± SD over seeds.")
-    return Table(f"r2-{target}", caption, pd.concat(frames), header, cells)
+    caption = results.marked(
+        f"The {results.score_name(target)} for {target} on each test part, ± SD over seeds."
+    )
+    return Table(
+        f"{results.metrics(target)[0]}-{target}", caption, pd.concat(frames), header, cells
+    )
 
 
 def _first_to_last(source: str) -> str:

@@ -4,10 +4,8 @@ import pandas as pd
 
 from driftline.report.comparisons import TEST_HEADER, compare, outcome_cells
 from driftline.report.page import as_typed
-from driftline.report.results import Results
+from driftline.report.results import METRIC_NAMES, Results
 from driftline.report.tables import MISSING, Table, number, with_spread
-
-SCORE_HEADER = ["R²", "CC", "MSE"]
 
 
 def variant_table(results: Results, summary: pd.DataFrame, target: str, kind: str) -> list[Table]:
@@ -18,7 +16,8 @@ def variant_table(results: Results, summary: pd.DataFrame, target: str, kind: st
         frames.append(means.loc[[run.label for run in (base, *runs)]].join(tests).reset_index())
         for run in base, *runs:
             row = means.loc[run.label]
-            scores = [with_spread(row.r2, row.r2_sd_over_seeds), number(row.cc), number(row.mse)]
+            scores = [with_spread(row.score, row.sd_over_seeds)]
+            scores += [number(row[each]) for each in results.metrics(target)[1:]]
             untested = [MISSING] * 3 + ["leaky" if run.leaky else MISSING]
             test = outcome_cells(tests.loc[run.label]) if run.label in tests.index else untested
             cells.append([run.label, *scores, *test])
@@ -29,10 +28,11 @@ def variant_table(results: Results, summary: pd.DataFrame, target: str, kind: st
         "sweep": ("sensitivity", "Sweeps, which show test scores and select nothing,"),
     }[kind]
     caption = (
-        f"{what} for {target}: means over the later days, ± SD over seeds. Differences in R² are "
-        "from the unchanged method, by paired t-tests over days with Holm's correction."
+        f"{what} for {target}: means over the later days, ± SD over seeds. Differences in "
+        f"{results.score_name(target)} are from the unchanged method, by paired t-tests over days "
+        "with Holm's correction."
     )
-    header = ["Method", *SCORE_HEADER, *TEST_HEADER]
+    header = ["Method", *(METRIC_NAMES[each] for each in results.metrics(target)), *TEST_HEADER]
     return [Table(f"{name}-{target}", results.marked(caption), pd.concat(frames), header, cells)]
 
 
@@ -44,16 +44,16 @@ def tuning_table(results: Results) -> list[Table]:
             "source": each.source,
             "candidates": len(each.scores),
             "chosen": as_typed(each.run.candidates[each.chosen]) if each.chosen else "as listed",
-            "validation_r2": each.scores[each.chosen],
-            "validation_r2_as_listed": each.scores[0],
+            "validation_score": each.scores[each.chosen],
+            "validation_score_as_listed": each.scores[0],
         }
         for each in results.choices
     ]
     if not rows:
         return []
-    header = ["Method", "Target", "Source", "Candidates", "Chosen", "Its R²", "R² as listed"]
+    header = ["Method", "Target", "Source", "Candidates", "Chosen", "Its score", "Score as listed"]
     cells = [[number(v) if isinstance(v, float) else str(v) for v in row.values()] for row in rows]
     where = "the last third of the last source day's calibration part"
     where = "the validation days" if results.settings["protocol"]["validation_days"] else where
-    caption = f"What tuning chose, by R² on {where}. No later day played a part."
+    caption = f"What tuning chose, by R² or accuracy on {where}. No later day played a part."
     return [Table("tuning", results.marked(caption), pd.DataFrame(rows), header, cells)]

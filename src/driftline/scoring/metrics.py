@@ -1,8 +1,10 @@
 """Scores of predictions (seed, bin, output) against the truth (bin, output), one for each seed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from driftline.bundle import Array
+from driftline.bundle import Array, Bundle
 
 
 def scored_bins(labels: Array, predictions: Array) -> tuple[Array, Array]:
@@ -39,3 +41,31 @@ def mse(truth: Array, predictions: Array) -> Array:
 
 
 METRICS = {"r2": r2, "cc": cc, "mse": mse}
+
+
+def chosen_classes(scores: Array, names: Sequence[str]) -> Array:
+    """From (seed, trial, class) to the name of each trial's best."""
+    return np.array(names)[scores.argmax(axis=2)]
+
+
+def class_metrics(
+    truth: Sequence[str | None], scores: Array, names: Sequence[str]
+) -> dict[str, Array]:
+    """Over the trials that have a class. One that the model never met counts as missed."""
+    known = np.array([each is not None for each in truth])
+    true, scores = np.array(truth)[known].astype(str), scores[:, known]
+    hits = (chosen_classes(scores, names) == true).astype(float)
+    hits[~np.isfinite(scores).all(axis=(1, 2))] = np.nan
+    recalls = [hits[:, true == name].mean(axis=1) for name in np.unique(true)]
+    return {"accuracy": hits.mean(axis=1), "balanced_accuracy": np.mean(recalls, axis=0)}
+
+
+def measure(labels: Bundle, decoded: Bundle) -> tuple[dict[str, Array], Array]:
+    """Every metric, the main one first, and which seeds diverged."""
+    predictions = decoded.arrays["predictions"]
+    if "classes" in labels.info:
+        metrics = class_metrics(labels.info["classes"], predictions, decoded.info["classes"])
+        return metrics, np.isnan(metrics["accuracy"])
+    truth, predictions = scored_bins(labels.arrays["labels"], predictions)
+    metrics = {name: compute(truth, predictions) for name, compute in METRICS.items()}
+    return metrics, np.isnan(predictions[:, 0, 0])

@@ -1,23 +1,23 @@
-"""The candidate with the best mean R² on the validation data is chosen."""
+"""The candidate with the best mean score on the validation data is chosen."""
 
 from pathlib import Path
 
 import numpy as np
 
 from driftline.bundle import Bundle
-from driftline.scoring.metrics import r2, scored_bins
+from driftline.scoring.metrics import measure
 
 
 def choose(out: Path, *, candidates: list[list[dict[str, Path]]]) -> None:
     """One that declined or diverged has no score. A tie goes to the first, which is the default."""
-    scores = np.array([np.mean([_r2(**case) for case in cases]) for cases in candidates])
+    scores = np.array([np.mean([_score(**case) for case in cases]) for cases in candidates])
     chosen = int(np.where(np.isfinite(scores), scores, -np.inf).argmax())
     Bundle({"scores": scores}, {"chosen": chosen}).save(out)
 
 
-def _r2(predictions: Path, labels: Path) -> float:
+def _score(predictions: Path, labels: Path) -> float:
     decoded = Bundle.load(predictions)
     if "declined" in decoded.info:
         return np.nan
-    truth = Bundle.load(labels).arrays["labels"]
-    return float(r2(*scored_bins(truth, decoded.arrays["predictions"])).mean())
+    main, *_ = measure(Bundle.load(labels), decoded)[0].values()
+    return float(main.mean())

@@ -2,7 +2,7 @@
 
 import pkgutil
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
@@ -17,9 +17,9 @@ from driftline.bundle import Bundle, load_info
 from driftline.errors import DeclinedError
 from driftline.part import Part
 from driftline.steps.checkpoints import resume
+from driftline.steps.handed import ClassNames, Handed, class_names
 from driftline.training.context import Context
 
-Handed = dict[str, Path]  # "signal" and, where the access class grants them, "labels"
 Timing = dict[str, Any]
 
 FEATURE_SAMPLES = 800
@@ -38,7 +38,8 @@ def train(
     out: Path, *, call: dict[str, Any], checkpoint: Path | None = None, **inputs: Any
 ) -> Timing:
     with _method(out, call, checkpoint) as (function, timing):
-        function(*_arguments(call, Inputs(**inputs))).save(out)
+        arguments, classes = _arguments(call, Inputs(**inputs))
+        (function(*arguments) | classes).save(out)
     return timing
 
 
@@ -49,14 +50,15 @@ def stack(
     function, context = pkgutil.resolve_name(calls[0]["function"]), _context(calls[0])
     checkpoints, stopwatch = resume(checkpoint)
     out.mkdir()
-    prepared = {}
+    prepared, classes = {}, {}
     for index, (call, inputs) in enumerate(zip(calls, cases, strict=True)):
         with _declining(out / str(index)):
-            prepared[index] = function.prepare(*_arguments(call, inputs))
+            arguments, classes[index] = _arguments(call, inputs)
+            prepared[index] = function.prepare(*arguments)
     models = function.together(list(prepared.values()), replace(context, checkpoints=checkpoints))
     timing = stopwatch.read() | {"device": context.device}
     for index, model in zip(prepared, models, strict=True):
-        model.save(out / str(index))
+        (model | classes[index]).save(out / str(index))
     return timing
 
 
@@ -65,16 +67,27 @@ def unstack(out: Path, *, stack: Path, index: int) -> None:
 
 
 def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> Timing:
+    """For each bin or, of a class target, a score for each trial and class."""
     with _method(out, call) as (function, timing):
-        predictions = function(_model(model), *_parts([day]), _context(call))
-        Bundle({"predictions": predictions.astype(np.float32)}).save(out)
+        whole, part, context = _model(model), day.part({}), _context(call)
+        predictions, info = function(whole, part, context), {}
+        if names := whole.info.get("classes", {}).get(context.target):
+            predictions = predictions if call.get("by_trial") else part.window_means(predictions)
+            info = {"classes": names}
+        Bundle({"predictions": predictions.astype(np.float32)}, info).save(out)
     return timing
+
+
+def portrait(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Handed]) -> None:
+    with _method(out, call) as (function, _):
+        parts = [day.part({}) for day in days]
+        function(_model(model), parts, _settings(call, None), _context(call)).save(out)
 
 
 def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> None:
     """The first seed's features, in evenly spaced bins of the windows."""
     with _method(out, call) as (function, _):
-        (part,) = _parts([day])
+        part = day.part({})
         bins = np.flatnonzero(part.in_window)
         bins = bins[np.linspace(0, len(bins) - 1, min(len(bins), FEATURE_SAMPLES)).astype(int)]
         values = function(_model(model), part, _context(call))
@@ -107,12 +120,15 @@ def _declining(out: Path) -> Iterator[None]:
         Bundle(info={"declined": str(reason)}).save(out)
 
 
-def _arguments(call: dict[str, Any], inputs: Inputs) -> list[Any]:
-    source, settings = _parts(inputs.source), _settings(call, inputs.choice)
+def _arguments(call: dict[str, Any], inputs: Inputs) -> tuple[list[Any], Bundle]:
+    """And the names of the model's classes, which it keeps for good."""
+    model, settings = [_model(inputs.model)] if inputs.model else [], _settings(call, inputs.choice)
+    names: ClassNames = model[0].info.get("classes", {}) if model else class_names(inputs.source)
+    source = tuple(day.part(names) for day in inputs.source)
+    classes = Bundle(info={"classes": names} if names else {})
     if inputs.day is None:
-        return [source, settings, _context(call)]
-    model = [_model(inputs.model)] if inputs.model else []
-    return [*model, *_parts([inputs.day]), settings, _context(call, source)]
+        return [source, settings, _context(call)], classes
+    return [*model, inputs.day.part(names), settings, _context(call, source)], classes
 
 
 def _model(pieces: list[Path]) -> Bundle:
@@ -120,12 +136,6 @@ def _model(pieces: list[Path]) -> Bundle:
     if "declined" in model.info:
         raise DeclinedError(model.info["declined"])
     return model
-
-
-def _parts(days: Iterable[Handed]) -> tuple[Part, ...]:
-    return tuple(
-        Part.from_bundles(**{role: Bundle.load(path) for role, path in day.items()}) for day in days
-    )
 
 
 def _settings(call: dict[str, Any], choice: Path | None) -> Any:
@@ -140,4 +150,5 @@ def _context(call: dict[str, Any], source: tuple[Part, ...] = ()) -> Context:
         from driftline.training.devices import check_device  # Linear methods do without torch.
 
         check_device(device)
-    return Context(seeds=tuple(range(call["seeds"])), device=device, source=source)
+    seeds, target = tuple(range(call["seeds"])), call.get("target", "")
+    return Context(seeds=seeds, device=device, source=source, target=target)

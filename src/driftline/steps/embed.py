@@ -19,4 +19,5 @@ def embed(out: Path, *, features: Path, every: int) -> None:
         Bundle().save(out)
         return
     tsne = TSNE(perplexity=min(PERPLEXITY, (len(values) - 1) / 3), max_iter=500, random_state=0)
-    Bundle({"points": tsne.fit_transform(values), "bins": stored.arrays["bins"][::every]}).save(out)
+    of_rows = {key: stored.arrays[key][::every] for key in stored.arrays.keys() & {"bins", "days"}}
+    Bundle({"points": tsne.fit_transform(values), **of_rows}).save(out)

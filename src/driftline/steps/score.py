@@ -4,10 +4,8 @@ import csv
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from driftline.bundle import Bundle, load_info
-from driftline.scoring.metrics import METRICS, is_velocity, scored_bins
+from driftline.scoring.metrics import is_velocity, measure
 from driftline.scoring.online import online_metrics
 
 
@@ -27,14 +25,12 @@ def score(out: Path, *, rows: list[dict[str, Any]], cases: list[dict[str, Any]])
             lines.append(row | decoded.info)
             continue
         labels, everywhere = Bundle.load(case["labels"]), decoded.arrays["predictions"]
-        truth, predictions = scored_bins(labels.arrays["labels"], everywhere)
-        metrics = {name: compute(truth, predictions) for name, compute in METRICS.items()}
+        metrics, failed = measure(labels, decoded)
         if "all_labels" in labels.arrays:
             moves = is_velocity(row["target"], labels.info["unit"])
             metrics |= online_metrics(
                 labels.arrays["all_labels"], everywhere, labels.info["bin_s"], moves
             )
-        failed = np.isnan(predictions[:, 0, 0])
         lines += [
             row | {"seed": seed, "metric": metric, "value": f"{value:.9g}", "failed": failed[seed]}
             for metric, values in metrics.items()

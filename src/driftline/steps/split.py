@@ -6,7 +6,7 @@ from pathlib import Path
 import xarray as xr
 
 from driftline.protocols import cross_day
-from driftline.protocols.settings import PartName, Split, Target
+from driftline.protocols.settings import PartName, Shots, Split, Target
 from driftline.recordings.recording import open_recording
 
 
@@ -15,7 +15,7 @@ def signal(out: Path, *, recording: Path, split: Split, part: PartName) -> None:
 
 
 def labels(
-    out: Path, *, recording: Path, split: Split, part: PartName, target: Target, shots: int | None
+    out: Path, *, recording: Path, split: Split, part: PartName, target: Target, shots: Shots | None
 ) -> None:
     cut = cross_day.part_classes if target.column else cross_day.part_labels
     cut(_load(recording), split, part, target, shots).save(out)

@@ -16,6 +16,7 @@ REMEDY = "Save them alike, or add the file to data.exclude."
 def survey(out: Path, *, rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
     for row, day in zip(rows[1:], days[1:], strict=True):
         _check_alike(rows[0]["recording"], days[0], row["recording"], day)
+    _check_classes(rows, days)
     described = [_described(row, day) for row, day in zip(rows, days, strict=True)]
     _note_copies(described, days)
     out.write_text(json.dumps(described), encoding="utf-8")
@@ -42,6 +43,24 @@ def _check_alike(first_name: str, first: dict[str, Any], name: str, day: dict[st
                 f"{name}: target '{target}' has {found}, but in {first_name} it has "
                 f"{expected}. {REMEDY}"
             )
+
+
+def _check_classes(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
+    """A class under another name, such as a direction in degrees, would count as always missed."""
+    for target in days[0]["classes"]:
+        by_day = [
+            {name for path in day["classes"][target] for name in load_info(path)["classes"] if name}
+            for day in days
+        ]
+        sources = (own for row, own in zip(rows, by_day, strict=True) if "source" in row["role"])
+        known = set().union(*sources)
+        for row, own in zip(rows, by_day, strict=True):
+            if unknown := own - known:
+                raise InputError(
+                    f"{row['recording']}: target '{target}' has the class '{min(unknown)}', but "
+                    f"the source days have only {', '.join(sorted(known))}. Name the classes "
+                    "alike, or leave that one out with data.trials."
+                )
 
 
 def _note_copies(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from driftline.downloads.cache import Cache, Download
-from driftline.errors import InputError, choices
+from driftline.errors import InputError, about, choices
 from driftline.extras import require_extra
 from driftline.names import days_named, folded
 from driftline.sources import local
 from driftline.sources.interface import Day, Listed, Source
 from driftline.sources.registry import load_source
-from driftline.study.schema import Data
+from driftline.study.schema import Data, Recordings
 from driftline.study.validation import parse
 
 Named = TypeVar("Named", Day, Listed)
 
 
-def source_of(data: Data) -> tuple[Source, Any]:
+def source_of(data: Recordings) -> tuple[Source, Any]:
     """The source that the study names, and its settings."""
     ((name, given),) = data.source.items()
     source = load_source(name)
@@ -28,19 +28,32 @@ def source_of(data: Data) -> tuple[Source, Any]:
     return source, settings
 
 
-def find_days(data: Data, folder: Path, cache: Cache) -> list[Day]:
-    """Earliest first."""
-    days = _find_days(data, folder, cache)
+def find_days(data: Data, folder: Path, cache: Cache) -> tuple[list[Day], list[Day]]:
+    """Its own, and any that it transfers to. Each are earliest first."""
+    own = _of_one_subject(_find_days(data, folder, cache), data)
+    if not data.transfer_to:
+        return own, []
+    with about("data.transfer_to"):
+        others = _of_one_subject(_find_days(data.transfer_to, folder, cache), data)
+        if not own or not others:
+            raise InputError("no recording is left on one side. Exclude fewer.")
+        if both := {day.name for day in own} & {day.name for day in others}:
+            raise InputError(f"'{min(both)}' is a source day's name too. Exclude it on one side.")
+    return own, others
+
+
+def _of_one_subject(days: list[Day], data: Data) -> list[Day]:
     subjects = {folded(day.subject): day.subject for day in days if day.subject}
     if len(subjects) > 1 and not data.mixed_subjects:
         raise InputError(
             f"data: the files are of several subjects ({', '.join(subjects.values())}), whose "
-            "channels do not correspond. Keep to one, or set data.mixed_subjects to true."
+            "channels do not correspond. Keep to one, name the other in data.transfer_to, or set "
+            "data.mixed_subjects to true."
         )
     return days
 
 
-def _find_days(data: Data, folder: Path, cache: Cache) -> list[Day]:
+def _find_days(data: Recordings, folder: Path, cache: Cache) -> list[Day]:
     if not data.source:
         return local.find_days(data.files, data.exclude, data.group, folder)
     source, settings = source_of(data)

@@ -7,7 +7,7 @@ from typing import Any
 
 from driftline.errors import InputError
 from driftline.methods.interface import OnNewDay
-from driftline.protocols.folds import Fold, make_folds
+from driftline.protocols.folds import Fold, SourceDays, make_folds
 from driftline.sources.interface import Day
 from driftline.study.builder import Builder
 from driftline.study.days import DayTasks, add_survey
@@ -28,18 +28,22 @@ class Dataset:
 
 
 def add_dataset(
-    name: str, study: Study, runs: list[Run], found: list[Day], builder: Builder
+    name: str, study: Study, runs: list[Run], found: list[Day], others: list[Day], builder: Builder
 ) -> Dataset:
-    days, protocol = [DayTasks(day, study, builder) for day in found], study.protocol
-    folds = make_folds([day.name for day in days], protocol.source_days, protocol.validation_days)
+    """`others` are the days that it transfers to, if any."""
+    days, protocol = [DayTasks(day, study, builder) for day in found + others], study.protocol
+    sources = SourceDays(first=len(found)) if others else protocol.source_days
+    folds = make_folds([day.name for day in days], sources, protocol.validation_days)
     most, asked = max(len(f.source) for f in folds), max(run.training_days or 0 for run in runs)
     if asked > most and not builder.rehearsal:
         raise InputError(f"methods: training_days is {asked}, but the source has {most}. Lower it.")
     shown = folds[0 if protocol.source_days.pairs else -1]  # It ends on the last day.
     unnamed = "simulated" if found[0].files[0].writer else next(iter(study.data.source), study.name)
     dataset = Dataset(
-        describe(name, study, runs) | {"example_day": days[shown.new[-1]].name, "tuned": []},
-        {"survey": add_survey(study, days, folds, builder), "examples": [], "choices": []},
+        describe(name, study, runs)
+        | {"example_day": days[shown.new[-1]].name, "tuned": [], "portrayed": []},
+        {"survey": add_survey(study, days, folds, builder)}
+        | {"examples": [], "choices": [], "portraits": []},
     )
     by_order = {"time": days, "random": [day.cut_otherwise(order="random") for day in days]}
     rows, cases = [], []
@@ -58,15 +62,21 @@ def add_dataset(
             cases.append(each.case(target) | {"handed": each.handed})
         dataset.timed += [{"dataset": name or unnamed} | row for row in _timed(decoder, decoded)]
         if fold is shown and run.is_shown:
-            last = decoded[-1][1]
-            embedding = decoder.embedding(last)
-            dataset.inputs["examples"].append(
-                last.case(target) | ({"embedding": embedding} if embedding else {})
-            )
+            _add_examples(dataset, decoder, decoded[-1][1])
     dataset.inputs["scores"] = builder.add(
         "scores", "score:score", job=["score"], settings={"rows": rows}, inputs={"cases": cases}
     )
     return dataset
+
+
+def _add_examples(dataset: Dataset, decoder: Decoder, last: Decoded) -> None:
+    run, embedding = decoder.run, decoder.embedding(last)
+    case = last.case(decoder.target) | ({"embedding": embedding} if embedding else {})
+    dataset.inputs["examples"].append(case)
+    is_first = decoder.target == next(iter(decoder.study.data.targets))
+    if is_first and run.multi_task and not run.candidates and (portrait := decoder.portrait()):
+        dataset.inputs["portraits"].append(portrait)
+        dataset.description["portrayed"].append([run.label, [d.name for d in decoder.trained_on]])
 
 
 def _decode(decoder: Decoder, days: Sequence[DayTasks], fold: Fold) -> list[tuple[str, Decoded]]:
@@ -95,7 +105,8 @@ def _timed(decoder: Decoder, decoded: list[tuple[str, Decoded]]) -> list[dict[st
     if not all(each.is_new for _, each in decoded) or adaptation is not OnNewDay.REFIT:
         stages.append(("fit", "", decoder.fit()))
     if adaptation is not OnNewDay.KEEP:
-        stages += [("adapt", d.day.name, d.model[-1]) for _, d in decoded if d.is_new]
+        new = [each for _, each in decoded if each.is_new]
+        stages += [("adapt", d.day.name, task) for d in new for task in d.model[1:] or d.model]
     stages += [("predict", each.day.name, each.predictions) for _, each in decoded]
     common = decoder.run.identity | {"target": decoder.target, "source": decoder.source_names}
     return [

@@ -7,7 +7,7 @@ from typing import Any
 
 from driftline.protocols.access import ACCESS
 from driftline.protocols.folds import Fold
-from driftline.protocols.settings import Order, PartName, Split
+from driftline.protocols.settings import Order, PartName, Shots, Split
 from driftline.recordings.formats import module_for
 from driftline.recordings.settings import Reading
 from driftline.sources.interface import Day, File
@@ -39,14 +39,20 @@ class DayTasks:
         if grant.signal:
             inputs["signal"] = self.signal("calibration")
         if grant.labels:
-            shots = self.study.protocol.most_shots if grant.labels == "shots" else None
+            shots = self._shots if grant.labels == "shots" else None
             inputs["labels"] = self.labels("calibration", target, shots)
         return inputs
+
+    def handed_for_all(self, access: str) -> dict[str, Any]:
+        """The same, for a multi-task model."""
+        each = {target: self.handed(access, target) for target in self.study.data.targets}
+        labels = {target: own.pop("labels") for target, own in each.items() if "labels" in own}
+        return next(iter(each.values())) | ({"targets": labels} if labels else {})
 
     def signal(self, part: PartName) -> str:
         return self._cut(f"{part} signal", "split:signal", split=self._split, part=part)
 
-    def labels(self, part: PartName, target: str, shots: int | None = None) -> str:
+    def labels(self, part: PartName, target: str, shots: dict[str, Any] | None = None) -> str:
         wanted = plain(self.study.data.targets[target].resolved)
         settings = {"split": self._split, "part": part, "target": wanted, "shots": shots}
         return self._cut(f"{part} labels/{target}", "split:labels", **settings)
@@ -99,6 +105,13 @@ class DayTasks:
         )
 
     @cached_property
+    def _shots(self) -> dict[str, Any] | None:
+        """Every target is labelled on the same trials, which the first class target picks."""
+        data, count = self.study.data, self.study.protocol.most_shots
+        of_each = data.targets[data.class_targets[0]].resolved if data.class_targets else None
+        return plain(Shots(count=count, of_each=of_each)) if count else None
+
+    @cached_property
     def _split(self) -> dict[str, Any]:
         data, protocol = self.study.data, self.study.protocol
         marks = [mark for entry in data.targets.values() for mark in entry.annotations]
@@ -129,8 +142,11 @@ def add_survey(
         if not study.protocol.calibration:
             parts = parts[not roles["source"] : 1 + (roles["new"] or roles["validation"])]
         labels = {name: each.labels(parts[-1], name) for name in study.data.targets}
+        classes = {
+            name: [each.labels(part, name) for part in parts] for name in study.data.class_targets
+        }
         stored.append(
-            {"description": each.description(), "labels": labels}
+            {"description": each.description(), "labels": labels, "classes": classes}
             | {part: each.signal(part) for part in parts}
         )
         rows.append(

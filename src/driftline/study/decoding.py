@@ -1,4 +1,7 @@
-"""The tasks that fit, adapt and apply one run's decoder for one target."""
+"""The tasks that fit, adapt and apply one run's decoder for one target.
+
+A multi-task run makes the same `fit` and `adapt` tasks for every target, so they are done once.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,72 +44,95 @@ class Decoder:
         return "+".join(day.name for day in self.source)
 
     def fit(self) -> str:
-        job = ["fit", *self._who, self.target]
+        job = ["fit", *self._who, *self._for]
         job += self._from if self.run.method.fit.trains else ()
         return self._fit("fit", self._source_inputs(), job)
 
     def on_source_day(self, day: DayTasks) -> Decoded:
         """The unadapted model on the test part of a day that it was trained on."""
-        if self.run.method.adapts_to_every_day or not any(day is each for each in self._trained_on):
+        if self.run.method.adapts_to_every_day or not any(day is each for each in self.trained_on):
             return self.on_new_day(day)
         handed = day.handed("oracle", self.target)
         return self._predict(day, handed, [self.fit()], self._job())._replace(is_new=False)
 
     def on_new_day(self, day: DayTasks) -> Decoded:
         handed, stage = day.handed(self.run.access, self.target), self.run.adaptation
+        given = self._given(day, self.run.access)
         if stage is OnNewDay.KEEP:
             return self._predict(day, handed, [self.fit()], self._job())
         if stage is OnNewDay.REFIT:
             job = self._job(day if self.run.method.fit.trains else None)
-            return self._predict(day, handed, [self._fit("refit", [handed], job, day)], job)
+            return self._predict(day, handed, [self._fit("refit", [given], job, day)], job)
         if stage.serves_all_targets:
-            return self._predict(day, handed, [self.fit(), self._align(stage, day)], self._job())
+            pieces = [self.fit(), self._align(stage, day)]
+            if stage.read_out:
+                pieces.append(self._read_out(stage.read_out, pieces, day, given))
+            return self._predict(day, handed, pieces, self._job())
         job = self._job(day if stage.trains else None)
         source = self._source_inputs() if stage.needs_source else []
-        inputs = {"model": [self.fit()], "day": handed, "source": source}
+        inputs = {"model": [self.fit()], "day": given, "source": source}
         model = self._train(self.task_name("adapt", day), stage, "adapt_settings", inputs, job)
         return self._predict(day, handed, [model], job)
 
     def _align(self, stage: Stage, day: DayTasks) -> str:
-        source = [each.handed("unlabelled", "") for each in self._trained_on if stage.needs_source]
+        source = [each.handed("unlabelled", "") for each in self.trained_on if stage.needs_source]
         inputs = {"model": [], "day": day.handed("unlabelled", ""), "source": source}
         words = [*self._who, *self._from, day.name]
         name = "/".join(["adapt", *words])
         return self._train(name, stage, "adapt_settings", inputs, ["decode", *words])
 
+    def _read_out(self, function: str, pieces: list[str], day: DayTasks, given: Any) -> str:
+        call = self._call(function) | _with_settings(Stage(function), {})
+        inputs = {"model": [*pieces], "day": given, "source": []}
+        return self._add(self.task_name("read-out", day), "train", call, inputs, self._job())
+
     def embedding(self, decoded: Decoded) -> str | None:
-        if not self.run.method.features:
+        if not self.run.method.features or self._is_class:
             return None
-        function = self.run.method.features
-        features = self._apply("features", function, decoded.day, decoded.model, decoded.job)
-        return self.builder.add(
-            self.task_name("embedding", decoded.day),
-            "embed:embed",
-            job=("embed", self.target),
-            settings={"every": 8 if self.builder.rehearsal else 1},
-            inputs={"features": features},
-        )
+        call = self._call(self.run.method.features)
+        features = self._apply("features", call, decoded.day, decoded.model, decoded.job)
+        return self._embed(self.task_name("embedding", decoded.day), features)
+
+    def portrait(self) -> dict[str, Any] | None:
+        """Of the source model, on the test parts of the days that it was trained on."""
+        function, stage = self.run.method.portrait, self.run.adaptation
+        if not function or not isinstance(stage, Stage) or not self.study.protocol.calibration:
+            return None
+        call = self._call(function) | _with_settings(stage, plain(self.run.adapt_settings))
+        days = [{"signal": day.signal("test")} for day in self.trained_on]
+        name, inputs = self.task_name("portrait"), {"model": [self.fit()], "days": days}
+        drawn = self._add(name, "portrait", call, inputs, self._job())
+        return {"portrait": drawn, "embedding": self._embed(f"embedding/{name}", drawn)}
+
+    def _embed(self, name: str, features: str) -> str:
+        settings, job = {"every": 8 if self.builder.rehearsal else 1}, ("embed", self.target)
+        inputs = {"features": features}
+        return self.builder.add(name, "embed:embed", job=job, settings=settings, inputs=inputs)
 
     def _predict(
         self, day: DayTasks, handed: dict[str, str], model: list[str], job: tuple[str, ...]
     ) -> Decoded:
-        predictions = self._apply("predict", self.run.method.predict, day, model, job)
+        method = self.run.method
+        call = self._call(method.predict)
+        if self._is_class and method.classify:
+            call = self._call(method.classify) | {"by_trial": True}
+        call |= {"target": self.target} if self.run.multi_task else {}
+        predictions = self._apply("predict", call, day, model, job)
         return Decoded(day, handed, model, predictions, job)
 
     def _apply(
-        self, step: str, function: str, day: DayTasks, model: list[str], job: Sequence[str]
+        self, step: str, call: dict[str, Any], day: DayTasks, model: list[str], job: Sequence[str]
     ) -> str:
         inputs = {"model": model, "day": {"signal": day.signal("test")}}
         seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
         if seconds > SLOW_SECONDS and job == self._job():
             job = self._job(day)
-        name, call = self.task_name(step, day), self._call(function)
-        return self._add(name, step, call, inputs, job, seconds=seconds)
+        return self._add(self.task_name(step, day), step, call, inputs, job, seconds=seconds)
 
     def _fit(
         self,
         what: str,
-        source: list[dict[str, str]],
+        source: list[dict[str, Any]],
         job: Sequence[str],
         day: DayTasks | None = None,
     ) -> str:
@@ -120,10 +146,8 @@ class Decoder:
         # A stage in which the candidates do not differ need not wait for the choice.
         if chosen := any(each != options[0] for each in options):
             inputs = inputs | {"choice": self.choice}
-        call = self._call(stage.function, self.study.device if stage.trains else "cpu") | {
-            "settings_class": f"{stage.settings.__module__}:{stage.settings.__qualname__}",
-            "settings": options if chosen else options[0],
-        }
+        call = self._call(stage.function, self.study.device if stage.trains else "cpu")
+        call |= _with_settings(stage, options if chosen else options[0])
         scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda", "resumes": stage.trains}
         if stage.trains:
             scheduling["seconds"] = self.study.seeds * stage.seconds_with(options)
@@ -151,23 +175,36 @@ class Decoder:
     def _call(self, function: str, device: str = "cpu") -> dict[str, Any]:
         return {"function": function, "seeds": self.study.seeds, "device": device}
 
-    def _source_inputs(self) -> list[dict[str, str]]:
-        return [day.handed("oracle", self.target) for day in self._trained_on]
+    def _source_inputs(self) -> list[dict[str, Any]]:
+        return [self._given(day, "oracle") for day in self.trained_on]
+
+    def _given(self, day: DayTasks, access: str) -> dict[str, Any]:
+        return (
+            day.handed_for_all(access) if self.run.multi_task else day.handed(access, self.target)
+        )
 
     @property
-    def _trained_on(self) -> Sequence[DayTasks]:
+    def _is_class(self) -> bool:
+        return self.target in self.study.data.class_targets
+
+    @property
+    def _for(self) -> tuple[str, ...]:
+        """A tuned run's choice, and so its model, is one target's."""
+        return () if self.run.multi_task and not self.choice else (self.target,)
+
+    @property
+    def trained_on(self) -> Sequence[DayTasks]:
         return self.source[-(self.run.training_days or len(self.source)) :]
 
     def task_name(self, what: str, day: DayTasks | None = None) -> str:
-        return "/".join(
-            [what, self.run.label, self.target, *self._from, *([day.name] if day else [])]
-        )
+        target = self._for if what in ("fit", "refit", "adapt", "portrait") else [self.target]
+        return "/".join([what, self.run.label, *target, *self._from, *([day.name] if day else [])])
 
     def _job(self, day: DayTasks | None = None) -> tuple[str, ...]:
         """Starting a job costs seconds, so only a slow day gets one to itself."""
         if day:
-            return ("decode", *self._who, self.target, *self._from, day.name)
-        return ("decode", *self._who[1:], self.target)
+            return ("decode", *self._who, *self._for, *self._from, day.name)
+        return ("decode", *self._who[1:], *self._for)
 
     @property
     def _who(self) -> tuple[str, ...]:
@@ -176,3 +213,8 @@ class Decoder:
     @property
     def _from(self) -> tuple[str, ...]:
         return (f"from {self.source[-1].name}",) if self.one_of_many else ()
+
+
+def _with_settings(stage: Stage, values: Any) -> dict[str, Any]:
+    kind = f"{stage.settings.__module__}:{stage.settings.__qualname__}"
+    return {"settings_class": kind, "settings": values}

@@ -10,11 +10,14 @@ from driftline.study.validation import plain
 
 
 def describe(name: str, study: Study, runs: list[Run]) -> dict[str, Any]:
-    data = {key: value for key, value in plain(study.data).items() if key != "files"}
-    sources = map(load_source, study.data.source)
+    data, others = plain(study.data), study.data.transfer_to
+    for each in filter(None, [data, data["transfer_to"]]):
+        del each["files"]
+    sources = map(load_source, study.data.source | (others.source if others else {}))
     return {
         "name": name,
         "targets": list(study.data.targets),
+        "class_targets": study.data.class_targets,
         "credits": [f"{source.citation}. Licence: {source.licence}." for source in sources],
         "settings": {"data": data, "protocol": plain(study.protocol), "seeds": study.seeds},
         "reference": study.reference,
@@ -37,5 +40,6 @@ def _run(run: Run) -> dict[str, Any]:
         "from_description": run.method.from_description,
         "settings": plain(run.fit_settings)
         | plain(run.adapt_settings)
-        | ({"training_days": run.training_days} if run.training_days else {}),
+        | ({"training_days": run.training_days} if run.training_days else {})
+        | ({"single_task": True} if run.multi_task != run.method.multi_task else {}),
     }

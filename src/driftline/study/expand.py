@@ -60,12 +60,12 @@ def expand(
             if not only:
                 _check_labels(study, runs)
             if rehearse:
-                study, days = rehearsal_of(study)
+                study, days, others = rehearsal_of(study)
             else:
-                days = find_days(study.data, folder, cache)
+                days, others = find_days(study.data, folder, cache)
             builder.prefix = name
-            datasets.append(add_dataset(name, study, runs, days, builder))
-            all_days += days
+            datasets.append(add_dataset(name, study, runs, days, others, builder))
+            all_days += days + others
     builder.prefix, stacked = "", stack_tasks(builder)
     builder.add(
         "report",

@@ -8,7 +8,9 @@ _PACKAGE = Path(__file__).parents[1]
 WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
 
 BUILT_IN = {"demo": WORKFLOW / "config.yaml"}
-BUILT_IN |= {paper: WORKFLOW / f"studies/{paper}.yaml" for paper in ("unspc", "spint")}
+BUILT_IN |= {
+    paper: WORKFLOW / f"studies/{paper}.yaml" for paper in ("unspc", "spint", "orthoschema")
+}
 
 
 def study_file(name_or_path: str) -> Path:

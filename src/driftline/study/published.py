@@ -14,7 +14,8 @@ from driftline.study.runs import resolve_runs
 from driftline.study.schema import Study
 from driftline.study.validation import parse, plain
 
-Metric = Literal["r2", "cc", "mse"]
+Metric = Literal["score", "r2", "cc", "mse"]  # The score is R² or, for a class target, accuracy.
+Values = list[float | Literal["-"]]  # A dash is one that the paper does not give.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +40,8 @@ class PaperTable(Settings):
     cases: list[str]
     metrics: list[Metric]
     percent: list[Metric] = field(default_factory=list)  # those that the paper prints so
-    rows: dict[
-        str, list[float]
-    ]  # by our run's label: each case's metrics in turn; none if ours alone
-    theirs_alone: dict[str, list[float]] = field(default_factory=dict)  # rows that we cannot run
+    rows: dict[str, Values]  # by our run's label: each case's metrics in turn; none if ours alone
+    theirs_alone: dict[str, Values] = field(default_factory=dict)  # rows that we cannot run
 
     def __post_init__(self) -> None:
         size = len(self.cases) * len(self.metrics)
@@ -52,7 +51,7 @@ class PaperTable(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Claim(Settings):
-    """That one run's R² is above others'; that several lie within a range; or neither."""
+    """That one run's score is above others'; that several lie within a range; or neither."""
 
     text: str
     cases: list[str] = field(default_factory=list)

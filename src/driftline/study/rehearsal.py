@@ -7,34 +7,55 @@ from driftline.recordings.formats import EEG, format_of
 from driftline.sources.interface import Day, File
 from driftline.sources.simulator.source import simulated_day
 from driftline.study.data import source_of, without
-from driftline.study.schema import Study
+from driftline.study.schema import Recordings, Study
 
-MOST_SOURCE_DAYS, LATER_DAYS, MOST_SHOTS = 2, 3, 2
+MOST_SOURCE_DAYS, LATER_DAYS, TRANSFER_DAYS, MOST_SHOTS = 2, 3, 2, 2
+DAYS = (0, 1, 7, 21, 49)
 STAND_INS = "driftline.sources.stand_ins"
 
 
-def rehearsal_of(study: Study) -> tuple[Study, list[Day]]:
+def rehearsal_of(study: Study) -> tuple[Study, list[Day], list[Day]]:
+    """With its own days, and any that it transfers to."""
     protocol, choice = study.protocol, study.protocol.source_days
     sources = min(choice.first or len(choice.named or "1"), MOST_SOURCE_DAYS)
+    most_shots, least = (1, 0.6) if study.data.class_targets else (MOST_SHOTS, 0.3)
     protocol = replace(
         protocol,
         source_days=SourceDays(first=sources) if choice.first or choice.named else choice,
         validation_days=min(protocol.validation_days, 1),
         # Stand-ins have few trials.
-        calibration=protocol.calibration and min(max(protocol.calibration, 0.3), 0.7),
-        shots=min(protocol.most_shots, MOST_SHOTS) if protocol.most_shots else protocol.shots,
+        calibration=protocol.calibration and min(max(protocol.calibration, least), 0.7),
+        shots=min(protocol.most_shots, most_shots) if protocol.most_shots else protocol.shots,
     )
     small = replace(study, name=f"{study.name}-rehearsal", seeds=1, protocol=protocol)
-    if study.data.source:
-        source, settings = source_of(study.data)
-        if source.stand_in:
-            listed = without(source.catalogue(settings), study.data.exclude)
-            return small, [
-                Day(name, date, [_stand_in(source.stand_in, *each) for each in enumerate(patterns)])
-                for name, date, patterns in listed[:sources] + listed[sources:][-LATER_DAYS:]
-            ]
-    days = [_like_a_labs(study, day) for day in (0, 1, 7, 21, 49)[: sources + LATER_DAYS]]
-    return replace(small, data=replace(study.data, signal=None)), days
+    if study.data.transfer_to:
+        listed, others = _listed(study.data), _listed(study.data.transfer_to)
+        if listed and others:
+            return small, listed[:MOST_SOURCE_DAYS], others[-TRANSFER_DAYS:]
+        days = [_like_a_labs(study, day) for day in DAYS]
+        return _plain_signal(small), days[:MOST_SOURCE_DAYS], days[-TRANSFER_DAYS:]
+    if listed := _listed(study.data):
+        return small, listed[:sources] + listed[sources:][-LATER_DAYS:], []
+    return _plain_signal(small), [_like_a_labs(study, d) for d in DAYS[: sources + LATER_DAYS]], []
+
+
+def _plain_signal(study: Study) -> Study:
+    return replace(study, data=replace(study.data, signal=None))
+
+
+def _listed(data: Recordings) -> list[Day]:
+    """Stand-ins for a source's days, if it has any."""
+    if not data.source:
+        return []
+    source, settings = source_of(data)
+    return (
+        [
+            Day(name, date, [_stand_in(source.stand_in, *each) for each in enumerate(patterns)])
+            for name, date, patterns in without(source.catalogue(settings), data.exclude)
+        ]
+        if source.stand_in
+        else []
+    )
 
 
 def _stand_in(writer: str, part: int, pattern: str) -> File:

@@ -29,6 +29,7 @@ class Run:
     access: str
     split: Order
     training_days: int | None
+    multi_task: bool
     method: Method
     fit_settings: Settings
     adapt_settings: Settings
@@ -95,7 +96,7 @@ class _Entry:
 
         for name, changes in family.variants.items():
             at = (*where, "variants", name)
-            _check_keys(changes, own | {"split", "training_days"}, ".".join(at))
+            _check_keys(changes, own | {"split", "training_days", "single_task"}, ".".join(at))
             yield from self._changed(bases, given, changes, at, "variant", name)
         for key, values in family.sweep.items():
             for value in values[: REHEARSED_VALUES if self.rehearse else None]:
@@ -181,6 +182,7 @@ class _Entry:
                     access=access,
                     split=options.split,
                     training_days=options.training_days,
+                    multi_task=method.multi_task and not options.single_task,
                     method=method,
                     fit_settings=fit_settings,
                     adapt_settings=settings(

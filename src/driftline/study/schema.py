@@ -106,13 +106,24 @@ class TargetEntry(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Data(Settings):
+class Recordings(Settings):
     files: Texts = field(default_factory=list)
     source: Annotated[dict[str, dict[str, Any]], BeforeValidator(_as_source)] = field(
         default_factory=dict
     )
     exclude: Texts = field(default_factory=list)
     group: Group | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.files) == bool(self.source):
+            raise ValueError("give either `files` or `source`")
+        if self.source and self.group:
+            raise ValueError("`group` goes with `files`; a source knows its own days")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data(Recordings):
+    transfer_to: Recordings | None = None  # another subject's or task's, which are the new days
     signal: str | None = None
     match: Match | None = None
     mixed_subjects: bool = False
@@ -123,11 +134,9 @@ class Data(Settings):
         metadata=NOT_EMPTY
     )
 
-    def __post_init__(self) -> None:
-        if bool(self.files) == bool(self.source):
-            raise ValueError("give either `files` or `source`")
-        if self.source and self.group:
-            raise ValueError("`group` goes with `files`; a source knows its own days")
+    @property
+    def class_targets(self) -> list[str]:
+        return [name for name, entry in self.targets.items() if entry.resolved.column]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,6 +181,16 @@ class Study(Settings):
     def __post_init__(self) -> None:
         if self.name.lower() == "store":
             raise ValueError("the name 'store' is taken by the store; choose another `name`")
+        if self.data.class_targets and self.protocol.kind == "online":
+            raise ValueError(
+                f"target '{self.data.class_targets[0]}' is a class of trials, and the online "
+                "protocol has none to classify. Use protocol.kind: cross-day"
+            )
+        if self.data.transfer_to and self.protocol.source_days != SourceDays(first=1):
+            raise ValueError(
+                "with data.transfer_to, all of the other recordings are the source. Remove "
+                "protocol.source_days"
+            )
         if self.stack and self.stack < self.seeds:
             raise ValueError(
                 f"seeds always train together, so `stack` must be {self.seeds} or more"
@@ -191,6 +210,7 @@ class RunOptions(Settings):
     variant: Name = "default"
     split: Order = "time"
     training_days: int | None = field(default=None, metadata=POSITIVE)  # the latest of the source
+    single_task: bool = False  # A multi-task method fits a model for each target all the same.
 
 
 Values = Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1, max_length=100)]

@@ -24,4 +24,5 @@ class Context:
     seeds: tuple[int, ...]
     device: str = "cpu"
     source: tuple[Part, ...] = ()  # the labelled source days, for a stage that asks for them
+    target: str = ""  # the one that a multi-task model is asked for
     checkpoints: Checkpoints | None = None  # for `resuming.epochs`

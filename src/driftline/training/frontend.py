@@ -3,8 +3,9 @@
 The choice of channels, the filter and the scaling are entries of the saved model.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,30 @@ from driftline.part import Part
 from driftline.settings import Settings
 from driftline.training.context import Context
 from driftline.training.scaling import CLIP, plain_moments, robust_moments, standardise
-from driftline.training.settings import Smoothing
+from driftline.training.settings import Smoothing, Unsmoothed
 from driftline.training.smoothing import smooth, smoother
 
 Step = Callable[[Array], Array]  # It is given each bin in turn, and remembers the earlier ones.
 
 PLAIN = "plain_z_scores"
 UNMATCHED = "it needs channels that correspond across days, and these do not (see data.match)"
+
+
+def populations(days: Sequence[Part]) -> list[list[Part]]:
+    """The days in groups that have channels in common. The latest day's group is last."""
+    groups: list[list[Part]] = []
+    for day in reversed(days):
+        own = set(day.channels)
+        alike = [each for each in groups if own.intersection(*(d.channels for d in each))]
+        if alike:
+            alike[0].insert(0, day)
+        else:
+            groups.insert(0, [day])
+    return groups
+
+
+def shares_channels(model: Bundle, day: Part) -> bool:
+    return not set(day.channels).isdisjoint(model.info["channels"])
 
 
 def choose_channels(source: Sequence[Part], smoothing: Smoothing) -> Bundle:
@@ -42,6 +60,12 @@ def fit_frontend(source: Sequence[Part], smoothing: Smoothing, robust: bool = Tr
     """A model that holds only its front end, with the scaling of the source days pooled."""
     model = choose_channels(source, smoothing) | label_scaling(source)
     return scaled_on(model if robust else model | Bundle(info={PLAIN: True}), source)
+
+
+def own_inputs(days: Sequence[Part], smoothing: Mapping[str, Any]) -> Bundle:
+    """The channels and scaling of days that a model has not met, behind its filter."""
+    model = choose_channels(days, Unsmoothed()) | Bundle(info={"smoothing": smoothing})
+    return scaled_on(model, days)
 
 
 def label_scaling(source: Sequence[Part]) -> Bundle:

@@ -4,8 +4,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+
+from driftline.bundle import Bundle
 
 TINY = 1e-12
+LEAST_RATE = 1e-3
 KERNELS = 5
 WIDEST = 4.0  # in median squared distances; each further kernel is half as wide
 
@@ -28,6 +32,11 @@ def poisson(log_rates: Tensor, counts: Tensor, scored: Tensor | None = None) -> 
     return (terms.flatten(1) * scored).sum(dim=1) / scored.sum(dim=1).clamp_min(1)
 
 
+def log_mean_rates(model: Bundle, device: str) -> Tensor:
+    """The constant that minimises `poisson`, for a model of unsmoothed counts."""
+    return torch.tensor(model.arrays["input_centre"], device=device).clamp_min(LEAST_RATE).log()
+
+
 def feature_label_consistency(features: Tensor, labels: Tensor) -> Tensor:
     """UnSPC Eq. 4 and 5: the mean squared gap between two z-scored matrices of squared distances.
 
@@ -43,6 +52,15 @@ def feature_label_consistency(features: Tensor, labels: Tensor) -> Tensor:
 
     variances = covariance(a, p, a, p) * covariance(b, q, b, q)
     return 2 - 2 * covariance(a, p, b, q) * (variances + TINY).rsqrt()
+
+
+def info_nce(features: Tensor, temperature: float) -> Tensor:
+    """Each view must pick out its twin, half a batch away, by cosine similarity."""
+    unit, count = functional.normalize(features, dim=2, eps=1e-6), features.shape[1]
+    itself = torch.eye(count, dtype=torch.bool, device=features.device)
+    logits = (unit @ unit.mT / temperature).masked_fill(itself, -torch.inf)
+    twins = (unit * unit.roll(count // 2, dims=1)).sum(dim=2) / temperature
+    return (logits.logsumexp(dim=2) - twins).mean(dim=1)
 
 
 def mmd(source: Tensor, target: Tensor, width: Tensor | None = None) -> Tensor:

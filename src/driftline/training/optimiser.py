@@ -76,11 +76,16 @@ class Adam:
 
 
 def annealed_steps(
-    count: int, optimiser: Adam, context: Context, streams: Streams, anneal: bool = True
+    count: int,
+    optimiser: Adam,
+    context: Context,
+    streams: Streams,
+    anneal: bool = True,
+    other_state: Sequence[Tensor] = (),
 ) -> Iterator[int]:
     """A resumable loop in which the rate rises to the optimiser's, then falls along a cosine."""
     peak = optimiser.rate
-    for step in resuming.epochs(count, context, streams, optimiser.state):
+    for step in resuming.epochs(count, context, streams, [*optimiser.state, *other_state]):
         if anneal:
             rise = min((step + 1) / (WARM_UP * count), 1)
             optimiser.rate = peak * rise * (1 + math.cos(math.pi * step / count)) / 2

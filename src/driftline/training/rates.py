@@ -7,7 +7,6 @@ import numpy as np
 from driftline.bundle import Array, Bundle
 from driftline.part import Part
 from driftline.training import frontend
-from driftline.training.context import Context
 
 
 def with_rate_scale(model: Bundle, source: Sequence[Part], mean: float) -> Bundle:
@@ -29,12 +28,15 @@ def as_rates(model: Bundle, signal: Array) -> Array:
     return (signal - model.arrays["rate_floor"]) * model.arrays["rate_gain"]
 
 
-def both_days(model: Bundle, new: Part, context: Context) -> dict[str, Array]:
-    """The rates in the windows of the source and of the new day."""
-    return {
-        name: np.concatenate([rates(model, day)[day.in_window] for day in days])
-        for name, days in {"source": context.source, "target": [new]}.items()
-    }
+def _in_windows(model: Bundle, days: Sequence[Part]) -> Array:
+    return np.concatenate([rates(model, day)[day.in_window] for day in days])
+
+
+def both_days(
+    model: Bundle, source: Sequence[Part], new: Part, own: Bundle | None = None
+) -> dict[str, Array]:
+    """The rates in the windows of the source and of the new day, which may have its `own` units."""
+    return {"source": _in_windows(model, source), "target": _in_windows(own or model, [new])}
 
 
 def as_signal(model: Bundle, values: Array) -> Array:

@@ -21,14 +21,12 @@ def fit_filter(
 ) -> tuple[Array, float]:
     """Coefficients (1 + tap × input, output) and their penalty, from each day's (time, input)."""
     width = inputs[0].shape[1] * settings.taps
-    folds = _fold_moments(model, source, inputs, settings)
+    labels = [frontend.scaled_labels(model, day) for day in source]
+    folds = fold_moments(source, inputs, labels, settings)
     total = reduce(np.add, folds)
     if not np.isfinite(total).all():  # The network behind these inputs diverged.
         return np.full((1 + width, len(total) - 1 - width), np.nan, np.float32), np.nan
-    held_out_error = sum(
-        _squared_errors(fold, ridge_path(total - fold, width, PENALTIES)) for fold in folds
-    )
-    penalty = PENALTIES[[np.argmin(held_out_error)]]
+    penalty = PENALTIES[[held_out_errors(folds, width, PENALTIES).sum(axis=1).argmin()]]
     return ridge_path(total, width, penalty)[0].astype(np.float32), penalty.item()
 
 
@@ -48,7 +46,9 @@ def fit_member_filters(
 
 
 def apply_member_filters(model: Bundle, inputs: Array, part: Part) -> Array:
-    pairs = zip(model.arrays["filter"], inputs, strict=True)
+    """One filter may serve all members."""
+    filters = model.arrays["filter"]
+    pairs = zip(np.broadcast_to(filters, (len(inputs), *filters.shape[-2:])), inputs, strict=True)
     return np.stack([apply_filter(model, coefficients, own, part) for coefficients, own in pairs])
 
 
@@ -88,14 +88,24 @@ def ridge_path(moments: Array, inputs: int, penalties: Array) -> Array:
     return np.concatenate([intercepts[:, None], weights], axis=1)
 
 
+def held_out_errors(folds: Sequence[Array], inputs: int, penalties: Array) -> Array:
+    """(penalty, output), summed over the folds."""
+    total = reduce(np.add, folds)
+    errors = [_squared_errors(fold, ridge_path(total - fold, inputs, penalties)) for fold in folds]
+    return np.sum(errors, axis=0)
+
+
 def _squared_errors(moments: Array, path: Array) -> Array:
-    """‖Xw − y‖² for each penalty, less the ‖y‖² that all share."""
+    """‖Xw − y‖² for each penalty and output, less the ‖y‖² that all share."""
     size = path.shape[1]
-    return (path * (moments[:size, :size] @ path - 2 * moments[:size, size:])).sum(axis=(1, 2))
+    return (path * (moments[:size, :size] @ path - 2 * moments[:size, size:])).sum(axis=1)
 
 
-def _fold_moments(
-    model: Bundle, source: Sequence[Part], inputs: Sequence[Array], settings: FilterSettings
+def fold_moments(
+    source: Sequence[Part],
+    inputs: Sequence[Array],
+    labels: Sequence[Array],
+    settings: FilterSettings,
 ) -> list[Array]:
     """ZᵀZ of each fold. A fold is a run of whole trials, as neighbouring bins are near copies."""
     trials = [
@@ -111,12 +121,11 @@ def _fold_moments(
     for order, (index, bins) in enumerate(trials):
         fold_of_bin[index][bins] = order * folds // len(trials)
 
-    size = 1 + inputs[0].shape[1] * settings.taps + len(model.arrays["label_centre"])
+    size = 1 + inputs[0].shape[1] * settings.taps + labels[0].shape[1]
     moments = [np.zeros((size, size)) for _ in range(folds)]
-    for day, values, fold_of in zip(source, inputs, fold_of_bin, strict=True):
-        labels = frontend.scaled_labels(model, day)
+    for day, values, own, fold_of in zip(source, inputs, labels, fold_of_bin, strict=True):
         for bins, rows in _lagged(values, day, np.flatnonzero(fold_of >= 0), settings.taps):
-            z = np.column_stack([np.ones(len(bins)), rows, labels[bins]])
+            z = np.column_stack([np.ones(len(bins)), rows, own[bins]])
             for fold in np.unique(fold_of[bins]):
                 chosen = z[fold_of[bins] == fold]
                 moments[fold] += chosen.T @ chosen

@@ -62,15 +62,25 @@ class Crops:
 
 
 def labelled_crops(
-    model: Bundle, days: Sequence[Part], length: int, device: str, with_counts: bool = False
+    model: Bundle,
+    days: Sequence[Part],
+    length: int,
+    device: str,
+    with_counts: bool = False,
+    or_not: bool = False,
 ) -> Crops:
-    """Of scaled inputs, scaled labels and their weights; and, on request, raw counts."""
+    """Of scaled inputs, scaled labels and their weights; and, on request, raw counts.
+
+    They end on a labelled bin or, with `or_not`, anywhere in the windows.
+    """
     arrays = [
         [frontend.inputs(model, day), *known(frontend.scaled_labels(model, day), day.labelled)]
         + ([frontend.counts(model, day)] if with_counts else [])
         for day in days
     ]
-    return Crops(days, arrays, [day.labelled for day in days], length, device)
+    return Crops(
+        days, arrays, [day.in_window if or_not else day.labelled for day in days], length, device
+    )
 
 
 def known(labels: Array, usable: Array) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ from driftline.training.stack import Case, Stack, Stackable
 def _prepare(
     model: Bundle, day: Part, settings: AlignerSettings, context: Context
 ) -> Case[AlignerSettings]:
-    samples = rates.both_days(model, day, context)
+    samples = rates.both_days(model, context.source, day)
     return Case.passing_over(len(samples["target"]), settings.adapt_batch, model, settings, samples)
 
 

@@ -4,7 +4,7 @@ The sizes and losses are those of its authors' notebook, where that differs from
 runs a fixed number of epochs; they report the best epoch on the new day's labels.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from driftline.methods import wiener
 from driftline.methods.interface import Method, Stage
@@ -33,11 +33,16 @@ ALIGN = Stage(
     needs_source=True,
     serves_all_targets=True,
 )
+FEW_SHOT = replace(
+    ALIGN,
+    function="driftline.methods.cyclegan.aligner:align_any_units",
+    read_out="driftline.methods.cyclegan.aligner:read_out",
+)
 
 METHOD = Method(
     summary="Cycle-GAN maps the new day's rates onto the source's, for the source's Wiener filter",
     fit=wiener.METHOD.fit,
-    adapt={"unlabelled": ALIGN},
+    adapt={"unlabelled": ALIGN, "few-shot": FEW_SHOT},
     predict="driftline.methods.cyclegan.aligner:predict",
     stream="driftline.methods.cyclegan.aligner:stream",
     search={"cycle_weight": (1, 5, 20), "identity_weight": (0, 1, 5), "epochs": (100, 400)},

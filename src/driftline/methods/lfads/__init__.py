@@ -12,27 +12,39 @@ from driftline.training.settings import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
-class LfadsSettings(Settings):
+class Objective(Settings):
     crops: int = field(default=64, metadata=POSITIVE)  # in a batch
-    window_ms: float = field(default=600.0, metadata={**FILTER_WIDTH, "rehearsal": 100})
-    read_in: int = field(default=32, metadata={**POSITIVE, "rehearsal": 4})
-    width: int = field(default=48, metadata={**POSITIVE, "rehearsal": 8})  # of each GRU
-    latent_factors: int = field(default=20, metadata=POSITIVE)
-    inferred_inputs: int = field(default=4, metadata=POSITIVE)
     hidden_share: float = field(default=0.3, metadata={"gt": 0, "lt": 1})  # coordinated dropout
     dropout: float = field(default=0.05, metadata={**SHARE, "le": 0.99})
     kl_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)  # 1 gives the ELBO
     l2_weight: float = field(default=0.01, metadata=NOT_NEGATIVE)
     behaviour_weight: float = field(default=0.3, metadata=NOT_NEGATIVE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LfadsSettings(Objective):
+    window_ms: float = field(default=600.0, metadata={**FILTER_WIDTH, "rehearsal": 100})
+    read_in: int = field(default=32, metadata={**POSITIVE, "rehearsal": 4})
+    width: int = field(default=48, metadata={**POSITIVE, "rehearsal": 8})  # of each GRU
+    latent_factors: int = field(default=20, metadata=POSITIVE)
+    inferred_inputs: int = field(default=4, metadata=POSITIVE)
     steps: int = field(default=800, metadata={**POSITIVE, "rehearsal": 2})
     peak_rate: float = field(default=5e-3, metadata=POSITIVE)
     state_taps: int = field(default=4, metadata={"ge": 1, "le": 100})  # of the Wiener filter
 
 
+@dataclass(frozen=True, kw_only=True)
+class FewShotSettings(Objective):
+    adapt_steps: int = field(default=200, metadata={**POSITIVE, "rehearsal": 2})
+    shot_rate: float = field(default=1e-2, metadata=POSITIVE)
+
+
+FEW_SHOT = Stage("driftline.methods.lfads.few_shot:adapt", FewShotSettings, trains=True, seconds=5)
+
 METHOD = Method(
     summary="A sequential autoencoder of the counts, and a Wiener filter on its generator's states",
     fit=Stage("driftline.methods.lfads.train:fit", LfadsSettings, trains=True, seconds=15),
-    adapt=RESCALED_KEPT_OR_REFITTED,
+    adapt={**RESCALED_KEPT_OR_REFITTED, "few-shot": FEW_SHOT},
     predict="driftline.methods.lfads.network:predict",
     stream="driftline.methods.lfads.network:stream",
     predict_seconds=lambda settings: settings.width**2 / 1500,

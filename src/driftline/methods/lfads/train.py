@@ -6,25 +6,25 @@ import torch
 from torch import Tensor
 
 from driftline.bundle import Bundle
-from driftline.methods.lfads import LfadsSettings
+from driftline.methods.lfads import LfadsSettings, Objective
 from driftline.methods.lfads.network import infer, initial, reader
 from driftline.part import Part
 from driftline.training import frontend, windows
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.layers import Layers
-from driftline.training.losses import poisson
+from driftline.training.losses import log_mean_rates, poisson
 from driftline.training.optimiser import Adam, annealed_steps
 from driftline.training.ridge import fit_member_filters
 from driftline.training.settings import FilterSettings, Unsmoothed
 from driftline.training.streams import Streams
 
 RAMP = 0.5  # of the steps, over which the penalties rise to their full weight
-LEAST_RATE = 1e-3
 
 
 @flushed_denormals()
 def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> Bundle:
+    source = frontend.populations(source)[-1]
     length = windows.bins_in(settings.window_ms, source[0].bin_s)
     model = frontend.fit_frontend(source, Unsmoothed()) | Bundle(info={"window": length})
     crops = windows.labelled_crops(model, source, length, context.device, with_counts=True)
@@ -37,18 +37,18 @@ def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> Bu
         ramp = min(step / (RAMP * settings.steps), 1)
         optimiser.step(loss(layers, crops.draw(streams, settings.crops), ramp, settings, streams))
 
-    model |= layers.to_bundle()
-    read, taps = reader(model, context), FilterSettings(taps=settings.state_taps)
-    states = [read.decode(frontend.inputs(model, day), day) for day in source]
-    return model | fit_member_filters(model, source, states, taps)
+    model |= layers.to_bundle() | Bundle(info={"state_taps": settings.state_taps})
+    return with_filter(model, source, context)
 
 
-def log_mean_rates(model: Bundle, device: str) -> Tensor:
-    return torch.tensor(model.arrays["input_centre"], device=device).clamp_min(LEAST_RATE).log()
+def with_filter(model: Bundle, days: Sequence[Part], context: Context) -> Bundle:
+    read, taps = reader(model, context), FilterSettings(taps=model.info["state_taps"])
+    states = [read.decode(frontend.inputs(model, day), day) for day in days]
+    return model | fit_member_filters(model, days, states, taps)
 
 
 def loss(
-    layers: Layers, batch: Sequence[Tensor], ramp: float, settings: LfadsSettings, streams: Streams
+    layers: Layers, batch: Sequence[Tensor], ramp: float, settings: Objective, streams: Streams
 ) -> Tensor:
     """Coordinated dropout scores only the counts that the encoder did not see."""
     x, labels, weights, counts = batch

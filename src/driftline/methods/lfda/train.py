@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from driftline.bundle import Bundle
 from driftline.methods.lfda import LfdaSettings
 from driftline.methods.static.train import train
 from driftline.part import Part
 from driftline.training.context import Context
-from driftline.training.losses import mean_squared_error
+from driftline.training.losses import info_nce, mean_squared_error
 from driftline.training.mlp import Mlp
 from driftline.training.streams import Streams
 
@@ -33,12 +32,3 @@ def drifted(x: Tensor, settings: LfdaSettings, streams: Streams) -> Tensor:
     x = torch.where(fate < settings.swapped_share, others, x) * (fate < 1 - settings.dropped_share)
     gain = (settings.gain_sd * streams.normal(*shape)).exp()
     return x * gain + settings.offset_sd * streams.normal(*shape)
-
-
-def info_nce(features: Tensor, temperature: float) -> Tensor:
-    """Each view must pick out its twin, half a batch away, by cosine similarity."""
-    unit, count = functional.normalize(features, dim=2, eps=1e-6), features.shape[1]
-    itself = torch.eye(count, dtype=torch.bool, device=features.device)
-    logits = (unit @ unit.mT / temperature).masked_fill(itself, -torch.inf)
-    twins = (unit * unit.roll(count // 2, dims=1)).sum(dim=2) / temperature
-    return (logits.logsumexp(dim=2) - twins).mean(dim=1)

@@ -12,10 +12,19 @@ from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class NomadSettings(Settings):
+class Alignment(Settings):
     # A covariance from few windows is too narrow, and matching it would inflate the states.
     adapt_crops: int = field(default=256, metadata={"ge": 2, "rehearsal": 16})
     alignment_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FewShotSettings(Alignment, lfads.FewShotSettings):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class NomadSettings(Alignment):
     adapt_steps: int = field(default=100, metadata={**POSITIVE, "rehearsal": 2})
     adapt_rate: float = field(default=3e-4, metadata=POSITIVE)
 
@@ -23,10 +32,13 @@ class NomadSettings(Settings):
 ALIGN = Stage(
     "driftline.methods.nomad.align:adapt", NomadSettings, trains=True, seconds=4, needs_source=True
 )
+FEW_SHOT = replace(
+    ALIGN, function="driftline.methods.nomad.align:with_shots", settings=FewShotSettings, seconds=20
+)
 
 METHOD = replace(
     lfads.METHOD,
     summary="Aligns the new day until a frozen LFADS has the source's distribution of states",
-    adapt={"unlabelled": ALIGN},
+    adapt={"unlabelled": ALIGN, "few-shot": FEW_SHOT},
     search={"alignment_weight": (0.1, 1, 10), "adapt_rate": (1e-4, 3e-4, 1e-3)},
 )

@@ -1,12 +1,14 @@
 """The recurrent parts and the Wiener filter stay; what lies before and after them is trained."""
 
+from collections.abc import Callable, Sequence
+
 import torch
 from torch import Tensor
 
 from driftline.bundle import Bundle
+from driftline.methods.lfads import few_shot
 from driftline.methods.lfads.network import infer
-from driftline.methods.lfads.train import log_mean_rates
-from driftline.methods.nomad import NomadSettings
+from driftline.methods.nomad import Alignment, FewShotSettings, NomadSettings
 from driftline.part import Part
 from driftline.training import frontend, windows
 from driftline.training.context import Context
@@ -16,38 +18,61 @@ from driftline.training.losses import poisson
 from driftline.training.optimiser import Adam, annealed_steps
 from driftline.training.streams import Streams
 
-TRAINED = ("aligner.", "read_in.", "factors.", "log_rates.")
 SOURCE_BATCHES = 8  # from which the source's states are estimated, once
 JITTER = 1e-3  # added to each state's variance
 
 
 @flushed_denormals()
 def adapt(model: Bundle, day: Part, settings: NomadSettings, context: Context) -> Bundle:
-    rescaled, device = frontend.scaled_on(model, [day]), context.device
-    layers, streams = Layers.from_bundle(model, device), Streams(context.seeds, device, "adapt")
-    source, target = (
-        windows.Crops(
-            days,
-            [(frontend.inputs(own, each), frontend.counts(own, each)) for each in days],
-            [each.in_window for each in days],
-            model.info["window"],
-            device,
-        )
-        for own, days in [(model, context.source), (rescaled, [day])]
+    adapted, layers = few_shot.rescaled(model, day, context.device)
+    streams, crops = (
+        Streams(context.seeds, context.device, "adapt"),
+        _crops(adapted, [day], context),
     )
-    with torch.no_grad():
-        batches = (source.draw(streams, settings.adapt_crops)[0] for _ in range(SOURCE_BATCHES))
-        reference = gaussian(torch.cat([infer(layers, x).states for x in batches], dim=1))
-    layers["log_rates.bias"] += log_mean_rates(rescaled, device) - log_mean_rates(model, device)
+    apart = _distance_from_source(model, settings, context, streams)
     _add_identity(layers)
-    optimiser = Adam(layers.starting(*TRAINED), settings.adapt_rate)
+    optimiser = Adam(layers.starting(*few_shot.TRAINED), settings.adapt_rate)
     for _ in annealed_steps(settings.adapt_steps, optimiser, context, streams):
-        x, counts = target.draw(streams, settings.adapt_crops)
+        x, counts = crops.draw(streams, settings.adapt_crops)
         inferred = infer(layers, x)
         on_counts = poisson(layers.linear("log_rates", inferred.factors), counts)
-        apart = kl_between(reference, gaussian(inferred.states)) / inferred.states.shape[3]
-        optimiser.step(on_counts + settings.alignment_weight * apart)
-    return rescaled | layers.to_bundle()
+        optimiser.step(on_counts + apart(inferred.states))
+    return adapted | layers.to_bundle()
+
+
+def with_shots(model: Bundle, day: Part, settings: FewShotSettings, context: Context) -> Bundle:
+    """LFADS's few-shot adaptation, with the aligner and its loss."""
+    adapted, layers = few_shot.for_new_units(model, day, context.device)
+    streams, crops = (
+        Streams(context.seeds, context.device, "adapt"),
+        _crops(adapted, [day], context),
+    )
+    apart = _distance_from_source(model, settings, context, streams)
+    _add_identity(layers)
+
+    def penalty() -> Tensor:
+        return apart(infer(layers, crops.draw(streams, settings.adapt_crops)[0]).states)
+
+    return few_shot.retrained(adapted, layers, day, settings, context, streams, penalty)
+
+
+def _crops(model: Bundle, days: Sequence[Part], context: Context) -> windows.Crops:
+    arrays = [(frontend.inputs(model, day), frontend.counts(model, day)) for day in days]
+    ends = [day.in_window for day in days]
+    return windows.Crops(days, arrays, ends, model.info["window"], context.device)
+
+
+def _distance_from_source(
+    model: Bundle, settings: Alignment, context: Context, streams: Streams
+) -> Callable[[Tensor], Tensor]:
+    """The weighted KL term, as a function of the new day's states."""
+    layers = Layers.from_bundle(model, context.device)
+    source = _crops(model, frontend.populations(context.source)[-1], context)
+    batches = (source.draw(streams, settings.adapt_crops)[0] for _ in range(SOURCE_BATCHES))
+    reference = gaussian(torch.cat([infer(layers, x).states for x in batches], dim=1))
+    return lambda states: (
+        settings.alignment_weight * (kl_between(reference, gaussian(states)) / states.shape[3])
+    )
 
 
 def gaussian(states: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,6 +11,7 @@ from driftline.training.ridge import apply_filter, filter_stream, fit_filter
 
 
 def fit(source: Sequence[Part], settings: WienerSettings, context: Context) -> Bundle:
+    source = frontend.populations(source)[-1]
     model = frontend.fit_frontend(source, settings.smoothing, settings.robust)
     inputs = [frontend.inputs(model, day) for day in source]
     coefficients, penalty = fit_filter(model, source, inputs, settings)

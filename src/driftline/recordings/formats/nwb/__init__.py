@@ -37,7 +37,7 @@ def open_file(path: Path) -> Iterator[Contents]:
         contents = read_contents(file)
         if falcon.task_of(file):
             contents = falcon.as_benchmark(file, contents)
-        yield perich.at_full_scale(contents)
+        yield perich.at_full_scale(perich.with_target_onset(contents))
 
 
 @contextmanager

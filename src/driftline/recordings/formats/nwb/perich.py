@@ -1,4 +1,4 @@
-"""The days of DANDI 000688 on which the cursor was saved at about half its size."""
+"""What the files of DANDI 000688 need mended."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,8 +14,18 @@ SCALE = 0.53  # Their reaches end 4.2 cm out, for targets at 8 cm.
 SHORT_CM = 6.0
 
 
+def with_target_onset(contents: Contents) -> Contents:
+    """A random target's cue is its appearance. Naming it so lets one window serve both tasks."""
+    if not {"go_cue_time_array_1", "num_attempted"} <= (trials := contents.trials).keys():
+        return contents
+    return replace(contents, trials={"target_on_time": trials["go_cue_time_array_1"], **trials})
+
+
 def at_full_scale(contents: Contents) -> Contents:
-    """The warning alone is not trusted, as a later version might mend the values and keep it."""
+    """On seven days the cursor was saved at about half its size.
+
+    The warning alone is not trusted, as a later version might mend the values and keep it.
+    """
     if WARNING not in contents.description or POSITION not in contents.series:
         return contents
     position = contents.series[POSITION]()

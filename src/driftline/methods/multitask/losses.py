@@ -1,0 +1,64 @@
+"""The terms of Eq. 11. Each has one value for each member."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from driftline.methods.multitask.network import IDENTITY, time_mean
+from driftline.methods.multitask.trials import Batch
+from driftline.training.layers import Layers
+from driftline.training.windows import weighted_error
+
+TINY = 1e-12
+
+
+def task_losses(
+    layers: Layers, features: Tensor, batch: Batch, are_classes: Sequence[bool]
+) -> Tensor:
+    """(member, task). Padding and unknown labels have no weight."""
+    losses, pooled = [], time_mean(features, batch.inside)
+    for index, (is_class, known) in enumerate(zip(are_classes, batch.labels, strict=True)):
+        outputs = layers.mlp(f"head{index}", pooled if is_class else features)
+        loss = cross_entropy if is_class else weighted_error
+        losses.append(loss(outputs, known[..., :-1], known[..., -1:]))
+    return torch.stack(losses, dim=1)
+
+
+def identity_loss(layers: Layers, features: Tensor, batch: Batch) -> Tensor:
+    """Eq. 10: which recording each trial is from."""
+    logits = layers.mlp(IDENTITY, time_mean(features, batch.inside))
+    days = batch.days[..., None] == torch.arange(logits.shape[2], device=logits.device)
+    return cross_entropy(logits, days, torch.ones_like(logits[..., :1]))
+
+
+def cross_entropy(logits: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
+    surprise = -(logits.log_softmax(dim=2) * columns * weights).sum(dim=(1, 2))
+    return surprise / weights.sum(dim=(1, 2)).clamp_min(1)
+
+
+def orthogonality(features: Tensor) -> Tensor:
+    """Eq. 4: ‖G − I‖², for the mean over trials G of the features' cosines over time."""
+    return _Orthogonality.apply(features)  # type: ignore[no-untyped-call]
+
+
+class _Orthogonality(torch.autograd.Function):
+    """G is symmetric, so its gradient takes one product where autograd would take two."""
+
+    @staticmethod
+    def forward(context: Any, features: Tensor) -> Tensor:
+        gains = (torch.linalg.vecdot(features, features, dim=2)[:, :, None] + TINY).rsqrt()
+        rows = (features * gains).flatten(1, 2)
+        excess = rows.mT @ rows / features.shape[1]
+        excess.diagonal(dim1=1, dim2=2).sub_(1)
+        context.save_for_backward(rows.view_as(features), gains, excess)
+        return excess.square().sum(dim=(1, 2))
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> Tensor:
+        unit, gains, excess = context.saved_tensors
+        factor = 4 / unit.shape[1] * upstream[:, None, None]
+        pulls = (unit.flatten(1, 2) @ (factor * excess)).view_as(unit)
+        along = torch.linalg.vecdot(pulls, unit, dim=2)[:, :, None]  # Scaling removes this part.
+        return pulls.addcmul_(unit, along, value=-1).mul_(gains)

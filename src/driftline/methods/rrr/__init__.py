@@ -1,0 +1,22 @@
+"""Reduced-rank regression of all targets at once.
+
+The source days give the directions among the outputs that activity predicts best. A new day's
+labelled trials give the weights onto those directions, and how many of them to keep.
+"""
+
+from driftline.methods.interface import Method, Stage
+from driftline.training.settings import FilterSettings
+
+ADAPT = Stage("driftline.methods.rrr.reduced:adapt", FilterSettings)
+
+METHOD = Method(
+    summary="Ridge regression onto the few mixtures of all targets that the source predicted best",
+    fit=Stage("driftline.methods.rrr.reduced:fit", FilterSettings),
+    adapt={"few-shot": ADAPT, "oracle": ADAPT},
+    predict="driftline.methods.rrr.reduced:predict",
+    stream="driftline.methods.rrr.reduced:stream",
+    adapts_to_every_day=True,
+    multi_task=True,
+    search={"taps": (1, 2, 3, 4, 6, 8, 12, 16)},
+    from_description=True,
+)

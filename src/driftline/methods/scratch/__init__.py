@@ -1,0 +1,24 @@
+"""Linear models on a new day's labelled trials alone: the floor for any transfer method."""
+
+from dataclasses import dataclass, field
+
+from driftline.methods import wiener
+from driftline.methods.interface import Method, OnNewDay, Stage
+from driftline.settings import POSITIVE
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScratchSettings(wiener.WienerSettings):
+    class_penalty: float = field(default=10.0, metadata=POSITIVE)  # 1 / scikit-learn's C
+
+
+METHOD = Method(
+    summary="Ridge regression, or logistic regression for a class, on the labelled trials alone",
+    fit=Stage("driftline.methods.scratch.linear:fit", ScratchSettings),
+    adapt={"few-shot": OnNewDay.REFIT, "oracle": OnNewDay.REFIT},
+    predict=wiener.METHOD.predict,
+    classify="driftline.methods.scratch.linear:classify",
+    stream=wiener.METHOD.stream,
+    adapts_to_every_day=True,
+    search={"taps": (2, 4, 8), "class_penalty": (1, 10, 100)},
+)

@@ -1,0 +1,18 @@
+"""The mean trajectory of the decoded class. What a method scores above it is more than a habit."""
+
+from driftline.methods import scratch
+from driftline.methods.interface import Method, Stage
+
+ADAPT = Stage("driftline.methods.stereotype.means:adapt", scratch.ScratchSettings)
+
+METHOD = Method(
+    summary="Decodes each trial's class as `scratch` does, and plays that class's mean trajectory",
+    fit=Stage("driftline.methods.stereotype.means:fit"),
+    adapt={"few-shot": ADAPT, "oracle": ADAPT},
+    predict="driftline.methods.stereotype.means:predict",
+    classify="driftline.methods.stereotype.means:classify",
+    adapts_to_every_day=True,
+    multi_task=True,
+    causal=False,
+    search={"class_penalty": (0.1, 0.3, 1, 3, 10, 30, 100, 300)},
+)

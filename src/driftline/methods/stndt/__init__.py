@@ -1,0 +1,37 @@
+"""STNDT (Le and Shlizerman, NeurIPS 2022): attention over time and over units, on whole trials.
+
+It has no way to carry a model to other units. So it learns each day's rates from that day's
+calibration trials, which needs no labels, and only its read-out is fitted to the labelled ones.
+"""
+
+from dataclasses import dataclass, field
+
+from driftline.methods.interface import Method, OnNewDay, Stage
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class StndtSettings(Settings):
+    longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
+    depth: int = field(default=2, metadata={**POSITIVE, "rehearsal": 1})
+    width: int = field(default=32, metadata={"ge": 2, "multiple_of": 2, "rehearsal": 4})
+    trials: int = field(default=16, metadata={"ge": 2, "rehearsal": 4})  # in a batch
+    steps: int = field(default=300, metadata={**POSITIVE, "rehearsal": 2})
+    peak_rate: float = field(default=5e-3, metadata=POSITIVE)
+    decay: float = field(default=5e-5, metadata=NOT_NEGATIVE)  # AdamW's
+    dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
+    hidden_share: float = field(default=0.25, metadata={"gt": 0, "lt": 1})  # of the counts
+    contrast_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
+    rate_taps: int = field(default=8, metadata={"ge": 1, "le": 100, "rehearsal": 2})
+
+
+METHOD = Method(
+    summary="A transformer infers the day's rates without labels, for ridge regression",
+    fit=Stage("driftline.methods.stndt.train:fit", StndtSettings, trains=True, seconds=15),
+    adapt={"few-shot": OnNewDay.REFIT, "oracle": OnNewDay.REFIT},
+    predict="driftline.methods.stndt.train:predict",
+    adapts_to_every_day=True,
+    multi_task=True,
+    causal=False,
+    search={"hidden_share": (0.25, 0.5), "peak_rate": (1e-3, 5e-3), "rate_taps": (2, 8)},
+)
