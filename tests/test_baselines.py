@@ -19,10 +19,11 @@ from driftline.methods.adan import autoencoder
 from driftline.methods.cyclegan import AlignerSettings
 from driftline.methods.cyclegan import aligner as cyclegan
 from driftline.methods.lfda import LfdaSettings
-from driftline.methods.lfda.train import drifted, info_nce
+from driftline.methods.lfda.train import drifted
 from driftline.methods.sesa.align import speed_bands
 from driftline.methods.stabiliser.factors import projection, rotation
 from driftline.methods.wdgrl.align import critic_loss
+from driftline.training.losses import info_nce
 from driftline.training.mlp import Mlp
 
 X, Y = normal(0, 2, 12, 6).abs(), normal(1, 2, 12, 6).abs()

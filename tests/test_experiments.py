@@ -90,7 +90,7 @@ def test_variants_and_sweeps_reach_their_tables_with_days_as_the_unit(tmp_path):
 
     summary = pd.read_csv(report / "tables/summary.csv").set_index("run")
     interval = stats.ttest_1samp(by_day.default, 0).confidence_interval()
-    assert summary.loc["wiener", ["r2_low", "r2_high"]].tolist() == pytest.approx(
+    assert summary.loc["wiener", ["score_low", "score_high"]].tolist() == pytest.approx(
         [*interval], abs=1e-5
     )
     ablation = pd.read_csv(report / "tables/ablation-position.csv").set_index("run")

@@ -6,8 +6,9 @@ import h5py
 import numpy as np
 import pytest
 from support import build, quick, write_study
+from test_methods import METHODS
 
-from driftline.methods.registry import REGISTRY, load_method
+from driftline.methods.registry import load_method
 from driftline.protocols.access import ACCESS
 from driftline.study.expand import expand_file
 
@@ -30,7 +31,7 @@ def outputs(simulated_days, tmp_path_factory):
             data={"targets": {"velocity": {"derivative_of": "cursor_pos"}}},
             # A centred filter and a derivative are what could carry the test part over the split.
             protocol={"shots": SHOTS, "smoothing": {"kind": "gaussian"}},
-            methods=[quick(name, access=list(load_method(name).adapt)) for name in REGISTRY],
+            methods=[quick(name, access=list(load_method(name).adapt)) for name in METHODS],
         )
         objects = build(study)
         return {

@@ -15,6 +15,7 @@ from driftline.methods.interface import OnNewDay
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.part import Part
 from driftline.protocols.access import ACCESS
+from driftline.settings import Settings
 from driftline.study.runs import resolve_runs
 from driftline.study.schema import Study
 from driftline.study.validation import parse
@@ -25,7 +26,9 @@ SHOTS = 15
 # Where the shared small budgets are too small to learn anything.
 ENOUGH = {"cyclegan": {"epochs": 30, "generator_rate": 0.01, "dropout": 0.05}}
 ENOUGH |= {"rnn": {"peak_rate": 0.03}, "ndt2": {"peak_rate": 0.01, "steps": 80}}
-CASES = [(name, access) for name in REGISTRY for access in load_method(name).adapt]
+# `stereotype` needs a class beside its target, so it is in test_few_shot.py.
+METHODS = [name for name in REGISTRY if name != "stereotype"]
+CASES = [(name, access) for name in METHODS for access in load_method(name).adapt]
 
 
 def easy_day(seed, bins=1000):
@@ -81,7 +84,10 @@ def train(name, access, seeds):
     adapt = pkgutil.resolve_name(run.adaptation.function)
     if run.adaptation.serves_all_targets:
         context = replace(context, source=(replace(SOURCE, labels=None),))
-        return model | adapt(handed(access), run.adapt_settings, context)
+        model |= adapt(handed("unlabelled"), run.adapt_settings, context)
+        if read_out := run.adaptation.read_out:
+            model |= pkgutil.resolve_name(read_out)(model, handed(access), Settings(), context)
+        return model
     adapted = adapt(model, handed(access), run.adapt_settings, context)
     np.testing.assert_equal(model.arrays, before, err_msg="adapt changed the shared fit")
     return adapted
@@ -147,6 +153,8 @@ class TestEveryMethod:
             assert not np.array_equal(changed[:, now:], self.predictions[:, now:])
 
     def test_streaming_equals_the_batch(self):
+        if not self.method.causal:
+            pytest.skip("this method reads ahead, and says so")
         stream, part = pkgutil.resolve_name(self.method.stream), replace(TEST, labels=None)
         for start, stop in part.segments:
             step = stream(self.model, part.channels[::-1], part.bin_s, Context(seeds=SEEDS))

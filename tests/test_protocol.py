@@ -7,7 +7,7 @@ from driftline.errors import InputError
 from driftline.part import Part, covered, spans_of
 from driftline.protocols.cross_day import part_classes, part_labels, signal_part
 from driftline.protocols.folds import SourceDays, make_folds
-from driftline.protocols.settings import Split, Target, Window
+from driftline.protocols.settings import Shots, Split, Target, Window
 from driftline.recordings.behaviour import Behaviour
 from driftline.recordings.clock import Clock
 from driftline.recordings.recording import make_recording
@@ -112,17 +112,17 @@ def test_a_bin_that_holds_both_sides_of_a_join_is_invalid():
 
 def test_few_shot_gets_the_labels_of_the_earliest_trials_only():
     day, split = recording(each_second()), Split(calibration=0.6)
-    labels = part_labels(day, split, "calibration", POSITION, shots=2)
+    labels = part_labels(day, split, "calibration", POSITION, Shots(count=2))
     assert np.flatnonzero(np.isfinite(labels.arrays["labels"])).tolist() == list(range(20))
     assert labels.info["seconds"] == 2
     with pytest.raises(InputError, match="6 calibration trials, too few for 7 shots"):
-        part_labels(day, split, "calibration", POSITION, shots=7)
+        part_labels(day, split, "calibration", POSITION, Shots(count=7))
 
 
 def test_a_stored_signal_carries_no_labels():
     part = signal_part(recording(each_second()), Split(calibration=0.6), "calibration")
     with pytest.raises(PermissionError):
-        _ = Part.from_bundles(part.to_bundle()).labelled
+        _ = Part.from_bundle(part.to_bundle()).labelled
 
 
 def test_without_trials_the_observed_time_is_split():

@@ -195,7 +195,7 @@ def test_real_physionet_files_are_fetched_verified_and_joined(serve, tmp_path):
         "15",
         "30",
     ]
-    assert "this one is a class" in (built["report"] / "report.html").read_text()
+    assert (built["report"] / "figures/confusion-movement.png").exists()
 
 
 def test_a_cut_edf_file_is_refused(tmp_path):
@@ -304,7 +304,7 @@ def test_every_source_rehearses_offline(tmp_path, source):
     assert {row["dataset"] for row in rows} == {"simulated"}
     assert len({row["recording"] for row in rows}) == 4
     if load_source(source).extra == "eeg":
-        assert all("a class" in row["declined"] for row in rows)
+        assert {row["metric"] for row in rows} == {"accuracy", "balanced_accuracy"}
     else:
         assert r2_of(built)[0] > 0.2
 

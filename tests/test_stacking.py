@@ -24,7 +24,7 @@ from driftline.training.context import Context
 from driftline.training.sizes import Sizes
 from driftline.training.streams import Streams
 
-BUDGETS = ("epochs", "adapt_epochs", "cycles", "steps", "adapt_steps")
+BUDGETS = ("epochs", "adapt_epochs", "cycles", "steps", "adapt_steps", "shot_steps")
 CONTEXT = Context(seeds=SEEDS, source=(SOURCE,))
 # Each stage that trains, with a method and an access class that use it.
 TRAINING = {
@@ -131,7 +131,7 @@ def test_training_resumes_to_the_same_bytes(stage, tmp_path, monkeypatch):
     model, stops = resumed_after_every_epoch(
         lambda context: function(*given, context), tmp_path / "checkpoint", monkeypatch
     )
-    assert stops == 3
+    assert stops == 3 * (2 if stage.function.endswith("with_shots") else 1)  # loops
     np.testing.assert_equal(model.arrays, function(*given, CONTEXT).arrays)
 
 

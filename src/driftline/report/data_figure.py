@@ -50,7 +50,7 @@ def data_by_day(days: pd.DataFrame) -> Figure:
 
 def _heat_map(axes: Axes, days: pd.DataFrame) -> None:
     if (days.match == "none").all():
-        table = pd.DataFrame([sorted(levels.values()) for levels in days.levels])
+        table = pd.DataFrame([pd.Series(sorted(levels.values())) for levels in days.levels])
         axes.set_ylabel("Units, sorted by level")
     else:
         table = pd.DataFrame(days.levels.tolist())

@@ -132,9 +132,8 @@ class Results:
     def shots(self) -> str:
         """What a few-shot run is given, in words."""
         count = self.settings["protocol"]["shots"]
-        return f"{count} labelled trials" + " of each class" * (
-            bool(self.confusions) and count != "all"
-        )
+        of_each = " of each class" if self.confusions and count != "all" else ""
+        return f"{count} labelled trial{'s' * (count != 1)}{of_each}"
 
     @property
     def simulated(self) -> bool:
@@ -146,9 +145,10 @@ class Results:
         marks = ["Simulated data."] if self.simulated else []
         if unfinished := self.declined.run[self.declined.job_failed].unique().tolist():
             marks.append(f"Incomplete, as jobs failed: {', '.join(unfinished)}.")
-        offline = [run.label for run in self.all_runs if run.offline]
+        causal = {run.method for run in self.all_runs if not run.offline}
+        offline = [r.label if r.method in causal else r.method for r in self.all_runs if r.offline]
         if offline:
-            which = "" if len(offline) == len(self.all_runs) else f": {', '.join(offline)}"
+            which = f": {', '.join(dict.fromkeys(offline))}" if causal else ""
             marks.append(f"Offline (uses future bins){which}.")
         if leaky := [run.label for run in self.runs if run.leaky]:
             marks.append(f"Leaky (trials split at random): {', '.join(leaky)}.")

@@ -13,6 +13,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from driftline.report.results import Run
 
@@ -76,6 +77,9 @@ def panels(count: int, **sharing: Any) -> tuple[Figure, list[Axes]]:
 def save(figure: Figure, folder: Path, name: str, title: str) -> None:
     lines = textwrap.fill(title, width=int(16 * figure.get_figwidth()))
     figure.suptitle(lines, x=0.01, ha="left", fontsize=8)
-    figure.savefig(folder / f"{name}.png", dpi=200)
-    figure.set_layout_engine("none")  # The layout is known now; working it out is the slow part.
+    figure.set_dpi(200)
+    # Laid out once: with any layout engine, each save would draw the figure twice.
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    figure.savefig(folder / f"{name}.png", dpi="figure")
     figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

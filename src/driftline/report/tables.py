@@ -58,10 +58,10 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
         seconds = own.labelled_seconds.mean(), own.unlabelled_seconds.mean()
         row = [str(label)]
         for each in own.itertuples():
-            interval = f"{each.low:.2f} to {each.high:.2f}"
+            interval = f"{each.score_low:.2f} to {each.score_high:.2f}"
             interval = (
                 interval
-                if np.isfinite(each.low)
+                if np.isfinite(each.score_low)
                 else "too few days"
                 if each.days < FEWEST_UNITS
                 else MISSING

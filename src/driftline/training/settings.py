@@ -6,6 +6,7 @@ from typing import Literal
 from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
 
 FILTER_WIDTH = {"gt": 0, "le": 10_000}
+TAPS = {"ge": 1, "le": 100, "rehearsal": 2}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +44,7 @@ class Smoothed(Settings):
 class FilterSettings(Smoothed):
     """For a Wiener filter."""
 
-    # This bin and those before it.
-    taps: int = field(default=4, metadata={"ge": 1, "le": 100, "rehearsal": 2})
+    taps: int = field(default=4, metadata=TAPS)  # this bin and those before it
     folds: int = field(default=4, metadata={"ge": 2, "le": 100})
 
 

@@ -27,6 +27,8 @@ LEAST_NOISE = 0.01  # added to each scaled channel's variance, so that copies do
 
 
 def fit(source: Sequence[Part], settings: KalmanSettings, context: Context) -> Bundle:
+    if source[0].classes is not None:
+        raise DeclinedError("it tracks a continuous target, and this one is a class")
     model = frontend.fit_frontend(source, Unsmoothed())
     leads_ms = LEADS_MS if settings.lead_ms is None else [settings.lead_ms]
     leads = sorted({round(each / 1000 / source[0].bin_s) for each in leads_ms})

@@ -35,11 +35,11 @@ class LfadsSettings(Objective):
 
 @dataclass(frozen=True, kw_only=True)
 class FewShotSettings(Objective):
-    adapt_steps: int = field(default=200, metadata={**POSITIVE, "rehearsal": 2})
+    shot_steps: int = field(default=400, metadata={**POSITIVE, "rehearsal": 2})
     shot_rate: float = field(default=1e-2, metadata=POSITIVE)
 
 
-FEW_SHOT = Stage("driftline.methods.lfads.few_shot:adapt", FewShotSettings, trains=True, seconds=5)
+FEW_SHOT = Stage("driftline.methods.lfads.few_shot:adapt", FewShotSettings, trains=True, seconds=10)
 
 METHOD = Method(
     summary="A sequential autoencoder of the counts, and a Wiener filter on its generator's states",

@@ -1,9 +1,6 @@
 """The dynamics stay. A new day gets its own read-in, rates and Wiener filter."""
 
-from collections.abc import Callable
-
 import torch
-from torch import Tensor
 
 from driftline.bundle import Bundle
 from driftline.methods.lfads import FewShotSettings
@@ -20,9 +17,21 @@ from driftline.training.streams import Streams
 TRAINED = ("aligner.", "read_in.", "factors.", "log_rates.")
 
 
+@flushed_denormals()
 def adapt(model: Bundle, day: Part, settings: FewShotSettings, context: Context) -> Bundle:
-    streams = Streams(context.seeds, context.device, "adapt")
-    return retrained(*for_new_units(model, day, context.device), day, settings, context, streams)
+    """Half of each batch is from the labelled trials."""
+    length, device = model.info["window"], context.device
+    adapted, layers = _for_new_units(model, day, device)
+    halves = [
+        windows.labelled_crops(adapted, [day], length, device, with_counts=True, or_not=or_not)
+        for or_not in (True, False)
+    ]
+    streams, half = Streams(context.seeds, device, "shots"), -(-settings.crops // 2)
+    optimiser = Adam(layers.starting(*TRAINED), settings.shot_rate)
+    for _ in annealed_steps(settings.shot_steps, optimiser, context, streams):
+        drawn = zip(*(crops.draw(streams, half) for crops in halves), strict=True)
+        optimiser.step(loss(layers, [torch.cat(each, 1) for each in drawn], 1, settings, streams))
+    return with_filter(adapted | layers.to_bundle(), [day], context)
 
 
 def rescaled(model: Bundle, day: Part, device: str) -> tuple[Bundle, Layers]:
@@ -31,7 +40,7 @@ def rescaled(model: Bundle, day: Part, device: str) -> tuple[Bundle, Layers]:
     return adapted, layers
 
 
-def for_new_units(model: Bundle, day: Part, device: str) -> tuple[Bundle, Layers]:
+def _for_new_units(model: Bundle, day: Part, device: str) -> tuple[Bundle, Layers]:
     if frontend.shares_channels(model, day):
         return rescaled(model, day, device)
     adapted = model | frontend.own_inputs([day], model.info["smoothing"])
@@ -41,28 +50,3 @@ def for_new_units(model: Bundle, day: Part, device: str) -> tuple[Bundle, Layers
     layers["log_rates.weight"] = known.new_zeros(members, layers["factors.bias"].shape[2], units)
     layers["log_rates.bias"] = log_mean_rates(adapted, device).repeat(members, 1, 1)
     return adapted, layers
-
-
-@flushed_denormals()
-def retrained(
-    model: Bundle,
-    layers: Layers,
-    day: Part,
-    settings: FewShotSettings,
-    context: Context,
-    streams: Streams,
-    penalty: Callable[[], Tensor | float] = lambda: 0,
-) -> Bundle:
-    """Half of each batch is from the labelled trials."""
-    length, device = model.info["window"], context.device
-    halves = [
-        windows.labelled_crops(model, [day], length, device, with_counts=True, or_not=or_not)
-        for or_not in (True, False)
-    ]
-    half = -(-settings.crops // 2)
-    optimiser = Adam(layers.starting(*TRAINED), settings.shot_rate)
-    for _ in annealed_steps(settings.adapt_steps, optimiser, context, streams):
-        drawn = zip(*(crops.draw(streams, half) for crops in halves), strict=True)
-        total = loss(layers, [torch.cat(each, 1) for each in drawn], 1, settings, streams)
-        optimiser.step(total + penalty())
-    return with_filter(model | layers.to_bundle(), [day], context)

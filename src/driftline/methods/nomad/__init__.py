@@ -12,21 +12,17 @@ from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Alignment(Settings):
+class NomadSettings(Settings):
     # A covariance from few windows is too narrow, and matching it would inflate the states.
     adapt_crops: int = field(default=256, metadata={"ge": 2, "rehearsal": 16})
+    adapt_steps: int = field(default=100, metadata={**POSITIVE, "rehearsal": 2})
+    adapt_rate: float = field(default=3e-4, metadata=POSITIVE)
     alignment_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FewShotSettings(Alignment, lfads.FewShotSettings):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class NomadSettings(Alignment):
-    adapt_steps: int = field(default=100, metadata={**POSITIVE, "rehearsal": 2})
-    adapt_rate: float = field(default=3e-4, metadata=POSITIVE)
+class FewShotSettings(NomadSettings, lfads.FewShotSettings):
+    alignment_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
 
 
 ALIGN = Stage(

@@ -1,6 +1,6 @@
 """The recurrent parts and the Wiener filter stay; what lies before and after them is trained."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -8,7 +8,8 @@ from torch import Tensor
 from driftline.bundle import Bundle
 from driftline.methods.lfads import few_shot
 from driftline.methods.lfads.network import infer
-from driftline.methods.nomad import Alignment, FewShotSettings, NomadSettings
+from driftline.methods.lfads.train import with_filter
+from driftline.methods.nomad import FewShotSettings, NomadSettings
 from driftline.part import Part
 from driftline.training import frontend, windows
 from driftline.training.context import Context
@@ -22,38 +23,33 @@ SOURCE_BATCHES = 8  # from which the source's states are estimated, once
 JITTER = 1e-3  # added to each state's variance
 
 
-@flushed_denormals()
 def adapt(model: Bundle, day: Part, settings: NomadSettings, context: Context) -> Bundle:
     adapted, layers = few_shot.rescaled(model, day, context.device)
-    streams, crops = (
-        Streams(context.seeds, context.device, "adapt"),
-        _crops(adapted, [day], context),
-    )
-    apart = _distance_from_source(model, settings, context, streams)
+    return _aligned(model, adapted | layers.to_bundle(), day, settings, context)
+
+
+def with_shots(model: Bundle, day: Part, settings: FewShotSettings, context: Context) -> Bundle:
+    """Other units have no read-in to start from, so LFADS's few-shot adaptation comes first."""
+    adapted = few_shot.adapt(model, day, settings, context)
+    return with_filter(_aligned(model, adapted, day, settings, context), [day], context)
+
+
+@flushed_denormals()
+def _aligned(
+    model: Bundle, adapted: Bundle, day: Part, settings: NomadSettings, context: Context
+) -> Bundle:
+    layers, crops = Layers.from_bundle(adapted, context.device), _crops(adapted, [day], context)
+    streams = Streams(context.seeds, context.device, "adapt")
+    reference = _source_states(model, settings, context, streams)
     _add_identity(layers)
     optimiser = Adam(layers.starting(*few_shot.TRAINED), settings.adapt_rate)
     for _ in annealed_steps(settings.adapt_steps, optimiser, context, streams):
         x, counts = crops.draw(streams, settings.adapt_crops)
         inferred = infer(layers, x)
         on_counts = poisson(layers.linear("log_rates", inferred.factors), counts)
-        optimiser.step(on_counts + apart(inferred.states))
+        apart = kl_between(reference, gaussian(inferred.states)) / inferred.states.shape[3]
+        optimiser.step(on_counts + settings.alignment_weight * apart)
     return adapted | layers.to_bundle()
-
-
-def with_shots(model: Bundle, day: Part, settings: FewShotSettings, context: Context) -> Bundle:
-    """LFADS's few-shot adaptation, with the aligner and its loss."""
-    adapted, layers = few_shot.for_new_units(model, day, context.device)
-    streams, crops = (
-        Streams(context.seeds, context.device, "adapt"),
-        _crops(adapted, [day], context),
-    )
-    apart = _distance_from_source(model, settings, context, streams)
-    _add_identity(layers)
-
-    def penalty() -> Tensor:
-        return apart(infer(layers, crops.draw(streams, settings.adapt_crops)[0]).states)
-
-    return few_shot.retrained(adapted, layers, day, settings, context, streams, penalty)
 
 
 def _crops(model: Bundle, days: Sequence[Part], context: Context) -> windows.Crops:
@@ -62,17 +58,13 @@ def _crops(model: Bundle, days: Sequence[Part], context: Context) -> windows.Cro
     return windows.Crops(days, arrays, ends, model.info["window"], context.device)
 
 
-def _distance_from_source(
-    model: Bundle, settings: Alignment, context: Context, streams: Streams
-) -> Callable[[Tensor], Tensor]:
-    """The weighted KL term, as a function of the new day's states."""
+def _source_states(
+    model: Bundle, settings: NomadSettings, context: Context, streams: Streams
+) -> tuple[Tensor, Tensor]:
     layers = Layers.from_bundle(model, context.device)
     source = _crops(model, frontend.populations(context.source)[-1], context)
     batches = (source.draw(streams, settings.adapt_crops)[0] for _ in range(SOURCE_BATCHES))
-    reference = gaussian(torch.cat([infer(layers, x).states for x in batches], dim=1))
-    return lambda states: (
-        settings.alignment_weight * (kl_between(reference, gaussian(states)) / states.shape[3])
-    )
+    return gaussian(torch.cat([infer(layers, x).states for x in batches], dim=1))
 
 
 def gaussian(states: Tensor) -> tuple[Tensor, Tensor]:

@@ -5,13 +5,13 @@ labelled trials give the weights onto those directions, and how many of them to 
 """
 
 from driftline.methods.interface import Method, Stage
-from driftline.training.settings import FilterSettings
+from driftline.methods.scratch import ShotFilter
 
-ADAPT = Stage("driftline.methods.rrr.reduced:adapt", FilterSettings)
+ADAPT = Stage("driftline.methods.rrr.reduced:adapt", ShotFilter)
 
 METHOD = Method(
     summary="Ridge regression onto the few mixtures of all targets that the source predicted best",
-    fit=Stage("driftline.methods.rrr.reduced:fit", FilterSettings),
+    fit=Stage("driftline.methods.rrr.reduced:fit", ShotFilter),
     adapt={"few-shot": ADAPT, "oracle": ADAPT},
     predict="driftline.methods.rrr.reduced:predict",
     stream="driftline.methods.rrr.reduced:stream",

@@ -1,39 +1,36 @@
 """B = B_ridge·V·Vᵀ, where V holds the top right singular vectors of the source's X·B_ridge."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from driftline.bundle import Array, Bundle
-from driftline.methods.wiener import WienerSettings
+from driftline.methods.scratch import ShotFilter
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
 from driftline.training import frontend, ridge, tasks
 from driftline.training.context import Context
-from driftline.training.settings import FilterSettings
 
 NO_WEIGHTS = np.array([np.inf])  # the penalty that leaves only the mean
 
 
-def fit(source: Sequence[Part], settings: FilterSettings, context: Context) -> Bundle:
+def fit(source: Sequence[Part], settings: ShotFilter, context: Context) -> Bundle:
     model, fitted = tasks.describe_tasks(source), []
     for day in (_with_all_labels(model, each) for each in source):
-        own = wiener.fit([day], WienerSettings(**vars(settings)), context)
+        own = wiener.fit([day], settings, context)
         fitted.append(wiener.predict(own, day, context)[0, day.labelled])
     rows = np.concatenate(fitted).astype(np.float64)
     directions = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False).Vh.T
     return model | Bundle({"directions": directions})
 
 
-def adapt(model: Bundle, day: Part, settings: FilterSettings, context: Context) -> Bundle:
+def adapt(model: Bundle, day: Part, settings: ShotFilter, context: Context) -> Bundle:
     """The directions are orthonormal, so each adds its own part to the cross-validated error."""
-    front, directions = (
-        frontend.own_inputs([day], asdict(settings.smoothing)),
-        model.arrays["directions"],
-    )
-    joined, inputs = _with_all_labels(model, day), frontend.inputs(front, day)
+    joined, directions = _with_all_labels(model, day), model.arrays["directions"]
+    front = frontend.fit_frontend([joined], settings.smoothing, settings.robust)
+    inputs = frontend.inputs(front, day)
     turned = replace(joined, labels=joined.known_labels @ directions)
     folds = ridge.fold_moments([turned], [inputs], [turned.known_labels], settings)
     width, total = inputs.shape[1] * settings.taps, reduce(np.add, folds)

@@ -5,10 +5,19 @@ from dataclasses import dataclass, field
 from driftline.methods import wiener
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.settings import POSITIVE
+from driftline.training.settings import BY_KIND, TAPS, Smoothing, Unsmoothed
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScratchSettings(wiener.WienerSettings):
+class ShotFilter(wiener.WienerSettings):
+    """From few trials, more taps did better than a smoothing filter."""
+
+    smoothing: Smoothing = field(default=Unsmoothed(), metadata=BY_KIND)
+    taps: int = field(default=12, metadata=TAPS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScratchSettings(ShotFilter):
     class_penalty: float = field(default=10.0, metadata=POSITIVE)  # 1 / scikit-learn's C
 
 
@@ -20,5 +29,5 @@ METHOD = Method(
     classify="driftline.methods.scratch.linear:classify",
     stream=wiener.METHOD.stream,
     adapts_to_every_day=True,
-    search={"taps": (2, 4, 8), "class_penalty": (1, 10, 100)},
+    search={"taps": (4, 8, 16), "class_penalty": (1, 10, 100)},
 )

@@ -40,10 +40,8 @@ def classify(model: Bundle, part: Part, context: Context) -> Array:
 def predict(model: Bundle, part: Part, context: Context) -> Array:
     index, classifier = tasks.asked(model, context), model.inner(f"classifier{_chooser(model)}")
     means, centre = model.arrays[f"means{index}"], tasks.task(model, index).arrays["label_centre"]
-    outputs, classes = (
-        np.tile(centre, (len(part.signal), 1)),
-        linear.classify(classifier, part, context),
-    )
+    outputs = np.tile(centre, (len(part.signal), 1))
+    classes = linear.classify(classifier, part, context)
     for (start, stop), decoded in zip(part.windows, classes[0].argmax(axis=1), strict=True):
         mean = means[decoded, : stop - start]
         outputs[start : start + len(mean)] = np.where(np.isnan(mean), centre, mean)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.training.settings import TAPS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class StndtSettings(Settings):
     dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
     hidden_share: float = field(default=0.25, metadata={"gt": 0, "lt": 1})  # of the counts
     contrast_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
-    rate_taps: int = field(default=8, metadata={"ge": 1, "le": 100, "rehearsal": 2})
+    rate_taps: int = field(default=8, metadata=TAPS)
 
 
 METHOD = Method(

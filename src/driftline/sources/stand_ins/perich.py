@@ -53,12 +53,13 @@ def write(out: Path, *, pattern: str, part: int) -> None:
 def _trials(task: dict[str, Array], random_target: bool) -> dict[str, Array | list[str]]:
     count, go = len(task["start_time"]), task["go_cue_time"].copy()
     direction = np.angle(np.exp(1j * task["target_dir"]))
-    go[3] = direction[3] = np.nan  # a rewarded trial with nothing logged
+    go[11] = direction[11] = np.nan  # a rewarded trial with nothing logged
     common: dict[str, Array | list[str]] = {
         "start_time": task["start_time"],
         "stop_time": task["stop_time"],
         "target_dir": direction,
-        "result": ["RRRRRRAFI"[trial % 9] for trial in range(count)],
+        # The first eight, one of each direction, are all rewarded.
+        "result": [*"R" * 8, *("AFIRRRRRR"[trial % 9] for trial in range(count - 8))],
     }
     if random_target:
         return common | {
