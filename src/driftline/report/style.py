@@ -77,9 +77,8 @@ def panels(count: int, **sharing: Any) -> tuple[Figure, list[Axes]]:
 def save(figure: Figure, folder: Path, name: str, title: str) -> None:
     lines = textwrap.fill(title, width=int(16 * figure.get_figwidth()))
     figure.suptitle(lines, x=0.01, ha="left", fontsize=8)
-    figure.set_dpi(200)
     # Laid out once: with any layout engine, each save would draw the figure twice.
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)
-    figure.savefig(folder / f"{name}.png", dpi="figure")
+    figure.savefig(folder / f"{name}.png", dpi=200)
     figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

@@ -89,9 +89,11 @@ def _counted(kinds: list[str]) -> str:
 def show_results(workspace: Workspace, console: Console) -> None:
     with (workspace.results / "tables/summary.csv").open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["kind"] in ("listed", "tuned")]
-    for dataset, own in groupby(rows, key=lambda row: row["dataset"]):
-        console.print("\nMean R² on the later days" + (f" of {dataset}" if dataset else ""))
-        _show_scores(list(own), console)
+    for dataset, group in groupby(rows, key=lambda row: row["dataset"]):
+        own = list(group)
+        what = " or ".join(dict.fromkeys(row["metric"].replace("r2", "R²") for row in own))
+        console.print(f"\nMean {what} on the later days" + (f" of {dataset}" if dataset else ""))
+        _show_scores(own, console)
     console.print(f"\nReport: {workspace.results / 'report.html'}")
 
 
@@ -102,7 +104,7 @@ def _show_scores(rows: list[dict[str, str]], console: Console) -> None:
     table.add_column("")
     for label in dict.fromkeys(row["run"] for row in rows):
         own = [row for row in rows if row["run"] == label]
-        scores = [f"{float(row['r2']):.3f}" if row["r2"] != "nan" else "none" for row in own]
+        scores = [f"{float(row['score']):.3f}" if row["score"] != "nan" else "none" for row in own]
         marks = [mark for mark in ("simulated", "offline", "leaky") if own[0][mark] == "True"]
         table.add_row(label, own[0]["access"], *scores, ", ".join(marks))
     console.print(table)

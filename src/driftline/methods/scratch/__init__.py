@@ -19,6 +19,7 @@ class ShotFilter(wiener.WienerSettings):
 @dataclass(frozen=True, kw_only=True)
 class ScratchSettings(ShotFilter):
     class_penalty: float = field(default=10.0, metadata=POSITIVE)  # 1 / scikit-learn's C
+    class_spans: int = field(default=2, metadata={"ge": 1, "le": 100})  # of a trial, averaged apart
 
 
 METHOD = Method(

@@ -1,4 +1,4 @@
-"""The Wiener filter for a continuous target; for a class, a model of each trial's mean input."""
+"""The Wiener filter for a continuous target; for a class, a model of each trial's mean inputs."""
 
 from collections.abc import Sequence
 
@@ -24,10 +24,10 @@ def fit(source: Sequence[Part], settings: ScratchSettings, context: Context) -> 
 def fit_classifier(day: Part, settings: ScratchSettings) -> Bundle:
     assert day.classes is not None
     model = frontend.fit_frontend([day], settings.smoothing, settings.robust)
-    known = day.classes >= 0
+    model, known = model | Bundle(info={"spans": settings.class_spans}), day.classes >= 0
     if len(set(day.classes[known])) < 2:
         raise DeclinedError("it needs labelled trials of two classes")
-    means = day.window_means(frontend.inputs(model, day))[known].astype(np.float64)
+    means = _span_means(model, day)[known].astype(np.float64)
     found = LogisticRegression(C=1 / settings.class_penalty, max_iter=1000)
     found.fit(means, day.classes[known])
     weights = np.zeros((1 + means.shape[1], day.known_labels.shape[1]))
@@ -39,5 +39,14 @@ def fit_classifier(day: Part, settings: ScratchSettings) -> Bundle:
 
 
 def classify(model: Bundle, part: Part, context: Context) -> Array:
-    means, weights = part.window_means(frontend.inputs(model, part)), model.arrays["class_weights"]
+    means, weights = _span_means(model, part), model.arrays["class_weights"]
     return frontend.for_each_seed(softmax(means @ weights[1:] + weights[0], axis=1), context)
+
+
+def _span_means(model: Bundle, part: Part) -> Array:
+    """(trial, span × channel). Repeating each bin lets any length divide into equal spans."""
+    inputs, valid, spans = frontend.inputs(model, part), part.valid, model.info["spans"]
+    trials = (inputs[a:b][valid[a:b]].repeat(spans, axis=0) for a, b in part.windows)
+    return np.array(
+        [each.reshape(spans, -1, each.shape[1]).mean(axis=1).ravel() for each in trials]
+    )
