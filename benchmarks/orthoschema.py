@@ -59,7 +59,7 @@ def main() -> bool:
         with_loss, without = np.median(rounds, axis=(0, 2))
         print(f"\n{name}: a step takes {1000 * without:.1f} ms")
         met.append(judge("  the loss adds", 100 * (with_loss / without - 1), 5, "%"))
-        if settings.depth == OrthoSettings().depth:
+        if settings.depth == OrthoSettings().depth:  # The paper's size is for a GPU.
             model, day = (
                 train.fit(source, settings, CONTEXT),
                 random_day("c", units, bins, shots=16),

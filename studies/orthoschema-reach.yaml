@@ -21,7 +21,8 @@ methods:
       variants: &ablation
         base: {orthogonality_weight: 0, identity_weight: 0, selective: false}
         orthogonality-only: {identity_weight: 0, selective: false}
-        identity-only: {orthogonality_weight: 0}
+        head-only: {orthogonality_weight: 0, selective: false}
+        no-orthogonality: {orthogonality_weight: 0}
 
 datasets:
   days-2:

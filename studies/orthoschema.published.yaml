@@ -45,7 +45,7 @@ tables:
       scratch: []
       stereotype: []
   table-1-rt:
-    title: Table 1, across days of random-target reaching. The choice of days is ours.
+    title: Table 1, across days of random-target reaching, with K trials in all. The days are ours.
     cases: [RT position K=2, RT position K=5, RT velocity K=2, RT velocity K=5]
     metrics: [score]
     rows:
@@ -71,7 +71,7 @@ tables:
       orthoschema (mlp): ["-", 0.9102, "-", 0.856, "-", 0.607]
       scratch: []
   table-3:
-    title: Table 3, from centre-out to random targets. The choice of days is ours.
+    title: Table 3, from centre-out to random targets, with K trials in all. The days are ours.
     cases:
       [CO to RT position K=2, CO to RT position K=5, CO to RT velocity K=2,
        CO to RT velocity K=5]
@@ -85,7 +85,7 @@ tables:
       orthoschema (mlp): ["-", 0.624, "-", 0.257]
       scratch: []
   table-3-back:
-    title: From random targets to centre-out. The paper's values are in its appendix.
+    title: From random targets to centre-out, with 8 K trials. The paper's values are in its appendix.
     cases:
       [RT to CO position K=2, RT to CO position K=5, RT to CO velocity K=2,
        RT to CO velocity K=5]
@@ -99,7 +99,9 @@ tables:
       orthoschema (mlp): []
       scratch: []
   table-4:
-    title: Table 4, the baselines across days. The choice of days is ours.
+    title: >-
+      Table 4, the baselines across days. The choice of days is ours. LFADS, NoMAD and Cycle-GAN
+      train on one source day, so OrthoSchema is shown with one too.
     cases: [CO direction K=2, CO position K=2, CO velocity K=2, CO acceleration K=2]
     metrics: [score]
     rows:
@@ -111,6 +113,7 @@ tables:
       uncertainty: [0.5203, 0.790, 0.763, 0.455]
       gradnorm: [0.4435, 0.807, 0.802, 0.499]
       orthoschema: [0.8023, 0.902, 0.862, 0.611]
+      orthoschema (training_days=1): []
       scratch: []
       stereotype: []
   table-4-five-shots:
@@ -181,7 +184,7 @@ claims:
   - text: On direction, all modules together beat either alone, and none.
     cases: [CO direction K=2]
     better: orthoschema
-    than: [orthoschema (base), orthoschema (orthogonality-only), orthoschema (identity-only)]
+    than: [orthoschema (base), orthoschema (orthogonality-only), orthoschema (head-only)]
   - text: An orthogonality weight of 0.05 beats a much smaller or larger one.
     cases: [CO direction K=2]
     better: orthoschema

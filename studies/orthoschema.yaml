@@ -7,7 +7,9 @@ reference: orthoschema
 data:
   source: {dandi-000688: {subject: c, task: co, days: [2016*]}}
   targets:
-    direction: {trial_column: target_dir}
+    direction: &direction     # Listed, so that a trial with a stray value has no class.
+      trial_column: target_dir
+      classes: [-2.356, -1.571, -0.785, 0, 0.785, 1.571, 2.356, 3.142]
     position: cursor_pos
     velocity: cursor_vel
     acceleration: cursor_acc
@@ -41,7 +43,8 @@ datasets:
           variants:
             base: {orthogonality_weight: 0, identity_weight: 0, selective: false}
             orthogonality-only: {identity_weight: 0, selective: false}
-            identity-only: {orthogonality_weight: 0}
+            head-only: {orthogonality_weight: 0, selective: false}
+            no-orthogonality: {orthogonality_weight: 0}
             single-task: {single_task: true}
           sweep:
             orthogonality_weight: [0.001, 0.005, 0.01, 0.05, 0.1, 0.5]
@@ -54,9 +57,9 @@ datasets:
       - *scratch
       - &stereotype {stereotype: {smoothing: *filter}}
       - &rrr {rrr: {smoothing: *filter}}
-      - &lfads {lfads: &sizes {access: few-shot, width: 100, steps: 10000}}
+      - &lfads {lfads: &sizes {access: few-shot, training_days: 1, width: 100, steps: 10000}}
       - &nomad {nomad: *sizes}
-      - &cyclegan {cyclegan: {access: few-shot, smoothing: *filter}}
+      - &cyclegan {cyclegan: {access: few-shot, training_days: 1, smoothing: *filter}}
       - &stndt {stndt: {depth: 4}}
       - uncertainty
       - gradnorm
@@ -76,7 +79,7 @@ datasets:
   subject-2:
     data: &c_to_t
       transfer_to: {source: {dandi-000688: {subject: t, task: co}}}
-      targets: {direction: {trial_column: target_dir}, position: cursor_pos, velocity: cursor_vel}
+      targets: {direction: *direction, position: cursor_pos, velocity: cursor_vel}
   subject-5: {data: *c_to_t, protocol: {shots: 5}}
 
   co-to-rt-2:
@@ -88,4 +91,5 @@ datasets:
 
   rt-to-co-2:
     data: &rt_to_co {source: *m_rt, transfer_to: {source: *m_co}, targets: *kinematics}
-  rt-to-co-5: {data: *rt_to_co, protocol: {shots: 5}}
+    protocol: {shots: 16}   # as many as two of each direction, which the source has none of
+  rt-to-co-5: {data: *rt_to_co, protocol: {shots: 40}}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
-from support import build, command, quick, read, read_rows, write_binned, write_study
+from support import build, command, quick, read, read_rows, tuned_counts, write_binned, write_study
 
 from driftline.bundle import Bundle, load_info
 from driftline.errors import InputError
@@ -129,6 +129,52 @@ def test_too_few_trials_of_a_class_names_the_recording_and_the_class(tmp_path):
 def test_classes_under_other_names_are_refused(tmp_path):
     with pytest.raises(InputError, match="day2: target 'direction' has the class '-90'"):
         build(study_in(tmp_path, angles=np.degrees(ANGLES[ORDER])))
+
+
+def test_listed_classes_leave_a_stray_value_without_a_class(tmp_path):
+    angles = ANGLES[ORDER]
+    angles[30] = 0.123
+    with pytest.raises(InputError, match=r"0 of class '0.123'.*`classes`"):
+        build(study_in(tmp_path, angles=angles))
+
+    def listing(*classes):
+        targets = {"direction": {"trial_column": "angle", "classes": classes}}
+        return build(study_in(tmp_path, data={"targets": targets}, angles=angles))
+
+    built = listing(-1.57, 0, 1.571, -3.14)
+    classes = load_info(built["test labels/direction/day2"])["classes"]
+    assert [trial for trial, each in enumerate(classes, 24) if not each] == [30]
+    assert scores_of(built, "scratch")["accuracy"] == 1
+    with pytest.raises(InputError, match=r"no source day has a trial of class '1\.6'"):
+        listing(0, 1.6, 3.14)
+
+
+def test_a_new_day_without_a_class_has_too_few_of_it(tmp_path):
+    with pytest.raises(InputError, match="day2: target 'direction' has no trial of class '0'"):
+        build(study_in(tmp_path, angles=np.where(ORDER == 1, np.nan, ANGLES[ORDER])))
+
+
+def test_trials_are_kept_by_numbers_as_they_are_shown(tmp_path):
+    day = read(write_day(tmp_path / "day.nwb", 0))
+
+    def kept(*values):
+        return len(signal_part(day, Split(calibration=0, trials={"angle": values}), "test").windows)
+
+    assert kept("0", "1.5708") == np.isin(ORDER, [1, 2]).sum()
+    with pytest.raises(InputError, match=r"holds 1\.5708, but not 1\.57"):
+        kept("0", "1.57")
+
+
+def test_another_subjects_electrodes_are_not_taken_for_the_sources(tmp_path):
+    for day, name in enumerate(["data/one", "other/two"]):
+        write_binned(tmp_path / f"{name}.nwb", *tuned_counts(day), day=day, electrodes=range(5, 17))
+
+    def declined(**data):
+        study = write_study(tmp_path, data={"transfer_to": {"files": "other/*"}} | data)
+        return any(row["declined"] for row in read_rows(build(study)["scores"]))
+
+    assert declined()
+    assert not declined(match="electrode")
 
 
 def test_a_direction_is_one_class_however_it_was_stored(tmp_path):

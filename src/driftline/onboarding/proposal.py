@@ -95,7 +95,9 @@ def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
     if matching(files) == "none":
         fewest = min(_trials(file) or 40 for file in files)
         yield Line(
-            "shots", min(max(fewest // 4, 1), 20), "labelled trials a day, for few-shot runs"
+            "shots",
+            min(max(fewest // 4, 1), 20),
+            "labelled trials a day, or of each class, for few-shot runs",
         )
     for cue in _shared(file.trials for file in files):
         columns = [f.trials[named(cue, f.trials)[0]] for f in files]
@@ -114,7 +116,9 @@ def methods_line(files: Sequence[Inspection]) -> Line:
         return Line("methods", ["wiener"], "a floor; no method is made for EEG yet")
     if matching(files) == "none":
         methods = ["scratch", "multitask", "oracle"]
-        return Line("methods", methods, "the others need channels that correspond across days")
+        return Line(
+            "methods", methods, "these, like the other few-shot methods, need no matched channels"
+        )
     return Line(
         "methods", ["static", "renorm", "wiener", "unspc", "oracle"], "see `driftline list`"
     )

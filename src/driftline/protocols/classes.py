@@ -9,12 +9,11 @@ import xarray as xr
 
 from driftline.bundle import Array
 from driftline.errors import InputError
-from driftline.names import by_value, folded
+from driftline.names import by_value, folded, named
 from driftline.protocols.settings import Target
-from driftline.protocols.trials import trial_column
+from driftline.protocols.trials import DECIMALS, NEAR, trial_column
 from driftline.recordings.recording import trials_of
 
-DECIMALS = 4
 MOST_CLASSES = 100
 
 
@@ -23,6 +22,9 @@ def classes_of(recording: xr.Dataset, rows: Array, target: Target) -> list[str |
     values = trial_column(trials_of(recording), target.column, "data.targets")[rows]
     renamed = {folded(value): name for value, name in target.classes.items()}
     classes = [renamed.get(folded(text), text) or None for text in map(_text, values)]
+    if target.only:
+        listed = {each: _listed_as(each, target.only) for each in set(classes) if each}
+        classes = [listed.get(each or "") for each in classes]
     if (count := len(set(classes) - {None})) > MOST_CLASSES:
         raise InputError(
             f"trial column '{target.column}' has {count} values, and a class target may have "
@@ -41,10 +43,21 @@ def earliest_of_each(
         raise InputError(
             f"its {part} have {', '.join(short[:8])}{' and more' * (len(short) > 8)} in "
             f"'{column}', too few for {count} shots. Lower protocol.shots, raise "
-            "protocol.calibration, or leave the class out with data.trials."
+            "protocol.calibration, or list only the others in the target's `classes`."
         )
     places = [np.flatnonzero(np.array(classes, object) == name)[:count] for name in names]
     return np.sort(np.concatenate([np.zeros(0, int), *places]))
+
+
+def _listed_as(text: str, listed: Sequence[str]) -> str | None:
+    if exact := named(text, listed):
+        return exact[0]
+    value, numbers = by_value(text)[0], [(by_value(each)[0], each) for each in listed]
+    gaps = [(abs(number - value), each) for number, each in numbers if math.isfinite(number)]
+    if text == _text(math.pi):
+        gaps += [(abs(number + value), each) for number, each in numbers]
+    gap, nearest = min(gaps, default=(math.inf, ""))
+    return nearest if gap <= NEAR else None
 
 
 def _text(value: object) -> str:

@@ -44,6 +44,7 @@ class Target(Settings):
     derivative: bool = False
     column: str = ""
     classes: dict[str, str] = field(default_factory=dict)  # by the column's values, if renamed
+    only: tuple[str, ...] = ()  # If any are listed, a trial with another value has no class.
 
 
 @dataclass(frozen=True, kw_only=True)

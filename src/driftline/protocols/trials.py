@@ -14,6 +14,8 @@ from driftline.recordings.clock import touched_by
 from driftline.recordings.recording import clock_of, trials_of
 
 EXCLUDE = "or add the file to data.exclude."
+DECIMALS = 4  # to which a column's numbers are compared and shown
+NEAR = 0.005  # as when a number is typed to two decimals
 STRETCH_S = 2.0  # of observed time, which stands in for a trial where there are none
 
 
@@ -113,7 +115,7 @@ def _passing(table: dict[str, Array], wanted: dict[str, list[str]]) -> Array:
     for name, values in wanted.items():
         column = trial_column(table, name, "data.trials")
         if column.dtype.kind in "biuf":
-            kept &= np.isin(column, _numbers(values, column))
+            kept &= np.isin(column.astype(float).round(DECIMALS), _numbers(values, column, name))
         else:
             accepted = [found for value in values for found in named(value, set(column))]
             kept &= [value in accepted for value in column]
@@ -126,13 +128,16 @@ def _passing(table: dict[str, Array], wanted: dict[str, list[str]]) -> Array:
     return kept
 
 
-def _numbers(values: list[str], column: Array) -> Array:
-    """A study's values are text; read them as the column's own kind of number."""
-    numbers = []
+def _numbers(values: list[str], column: Array, name: str) -> Array:
+    """A study's values are text. One that just misses would drop its trials unnoticed."""
+    numbers, present = [], np.unique(column.astype(float).round(DECIMALS))
     for value in values:
         with suppress(ValueError):
             numbers.append(float({"true": 1, "false": 0}.get(value.lower(), value)))
-    return np.array(numbers, dtype=column.dtype if column.dtype.kind == "f" else float)
+    for number in (rounded := np.round(numbers, DECIMALS)):
+        if len(near := present[np.abs(present - number) <= NEAR]) and number not in near:
+            raise InputError(f"data.trials: {name} holds {near[0]}, but not {number}. Write that.")
+    return rounded
 
 
 def _times(table: dict[str, Array], name: str) -> Array:

@@ -111,8 +111,8 @@ def _of_classes(results: Results, target: str) -> Iterator[Drawn]:
 def _of_scores(results: Results, target: str) -> Iterator[Drawn]:
     yield (
         results.metrics(target)[0],
-        score_by_day(results, target),
-        f"Decoding {target} as the recordings drift.",
+        score_by_day(results, target, results.runs),
+        f"Decoding {target} {'after transfer' if results.is_transfer else 'as the recordings drift'}.",
         "Lines are means over seeds, and bands their full range. Scores equally far from their "
         "source are averaged first. A source day is scored on its own "
         f"test part, before any adaptation. A mean below {LOWEST} is drawn as ▼ on the axis.",

@@ -160,6 +160,11 @@ class Results:
         return " ".join([caption, *self.marks])
 
     @property
+    def is_transfer(self) -> bool:
+        """To another subject or task."""
+        return bool(self.settings["data"]["transfer_to"])
+
+    @property
     def has_many_sources(self) -> bool:
         return bool(self.cases.source.nunique() > 1)
 

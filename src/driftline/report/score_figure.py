@@ -1,27 +1,30 @@
 """Score against days since training."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 
 from driftline.bundle import Array
 from driftline.report import style
-from driftline.report.results import Results
+from driftline.report.results import Results, Run
 
 LOWEST = -0.5  # R² has no floor, and one failed day would flatten all the other lines.
 CLOSEST_TICKS = 0.04  # as a share of the axis
 
 
-def score_by_day(results: Results, target: str) -> Figure:
-    figure = Figure(
-        figsize=(style.WIDTH, max(3.0, 0.19 * len(results.runs) + 0.7)), layout="constrained"
-    )
-    axes = figure.subplots()
-    days = np.unique(results.cases.days)
-    for run in results.runs:
+def score_by_day(results: Results, target: str, runs: Sequence[Run]) -> Figure:
+    """Another subject's or task's recordings are in their own order: no time links them."""
+    figure = Figure(figsize=(style.WIDTH, max(3.0, 0.19 * len(runs) + 0.7)), layout="constrained")
+    axes, cases = figure.subplots(), results.cases
+    places = (cases.role != "source").cumsum() if results.is_transfer else cases.days
+    days = np.unique(places[places > 0] if results.is_transfer else places)
+    for run in runs:
         by_case = results.by_case_and_seed(run, target)
-        scores = np.array([by_case[results.cases.days == day].mean(axis=0) for day in days])
-        mean, line = scores.mean(axis=1), style.line_of(run, results.runs)
+        scores = np.array([by_case[places == day].mean(axis=0) for day in days])
+        mean, line = scores.mean(axis=1), style.line_of(run, runs)
         axes.fill_between(
             days, scores.min(1), scores.max(1), color=line["color"], alpha=0.2, linewidth=0
         )
@@ -31,21 +34,28 @@ def score_by_day(results: Results, target: str) -> Figure:
             below, np.full(len(below), LOWEST), "v", color=line["color"], clip_on=not len(below)
         )
 
-    for index, day in enumerate(np.unique(results.cases.days[results.cases.role == "validation"])):
+    for index, day in enumerate(np.unique(places[cases.role == "validation"])):
         axes.axvline(
             day, color="0.88", linewidth=7, zorder=0, label=None if index else "validation day"
         )
+    if results.is_transfer:
+        axes.set_xticks(days, cases.recording[places > 0], rotation=30, ha="right")
+    else:
+        _as_days(axes, days)
+    axes.set_ylim(max(min(axes.get_ylim()[0], 0), LOWEST), 1)
+    axes.axhline(0, color="0.8", linewidth=0.6, zorder=0)
+    axes.set_ylabel("Accuracy" if target in results.confusions else "R² (variance-weighted)")
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=3)
+    return figure
+
+
+def _as_days(axes: Axes, days: Array) -> None:
     axes.set_xscale("function", functions=(_root, lambda x: x * np.abs(x)))
     margin = 0.03 * (np.ptp(_root(days)) or 1)
     low, high = _root(days[[0, -1]]) + np.array([-margin, margin])
     axes.set_xlim(low * abs(low), high * abs(high))
     axes.xaxis.set_major_locator(FixedLocator(_spaced(days)))
-    axes.set_ylim(max(min(axes.get_ylim()[0], 0), LOWEST), 1)
-    axes.axhline(0, color="0.8", linewidth=0.6, zorder=0)
-    label = "Accuracy" if target in results.confusions else "R² (variance-weighted)"
-    axes.set(xlabel="Days since training (square-root scale)", ylabel=label)
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=3)
-    return figure
+    axes.set_xlabel("Days since training (square-root scale)")
 
 
 def _root(days: Array) -> Array:

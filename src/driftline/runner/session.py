@@ -109,5 +109,7 @@ def _show_scores(rows: list[dict[str, str]], console: Console) -> None:
         table.add_row(label, own[0]["access"], *scores, ", ".join(marks))
     console.print(table)
     for label, why in dict.fromkeys((row["run"], row["why_missing"]) for row in rows):
+        lacking = [r["target"] for r in rows if (r["run"], r["why_missing"]) == (label, why)]
+        which = f" for {', '.join(lacking)}" if len(lacking) < len(table.columns) - 3 else ""
         if why:
-            console.print(f"{label} has no score: {why}.")
+            console.print(f"{label} has no score{which}: {why}.")

@@ -13,10 +13,19 @@ from driftline.recordings.agreement import disagreement
 REMEDY = "Save them alike, or add the file to data.exclude."
 
 
-def survey(out: Path, *, rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
+def survey(
+    out: Path,
+    *,
+    rows: list[dict[str, Any]],
+    days: list[dict[str, Any]],
+    listed: dict[str, list[str]],
+    shots: int | None,
+) -> None:
     for row, day in zip(rows[1:], days[1:], strict=True):
         _check_alike(rows[0]["recording"], days[0], row["recording"], day)
-    _check_classes(rows, days)
+    for place, target in enumerate(days[0]["classes"]):
+        by_day = [{c for p in d["classes"][target] for c in load_info(p)["classes"]} for d in days]
+        _check_classes(target, rows, by_day, listed[target], None if place else shots)
     described = [_described(row, day) for row, day in zip(rows, days, strict=True)]
     _note_copies(described, days)
     out.write_text(json.dumps(described), encoding="utf-8")
@@ -45,22 +54,33 @@ def _check_alike(first_name: str, first: dict[str, Any], name: str, day: dict[st
             )
 
 
-def _check_classes(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
+def _check_classes(
+    target: str,
+    rows: list[dict[str, Any]],
+    by_day: list[set[str]],
+    listed: list[str],
+    shots: int | None,
+) -> None:
     """A class under another name, such as a direction in degrees, would count as always missed."""
-    for target in days[0]["classes"]:
-        by_day = [
-            {name for path in day["classes"][target] for name in load_info(path)["classes"] if name}
-            for day in days
-        ]
-        sources = (own for row, own in zip(rows, by_day, strict=True) if "source" in row["role"])
-        known = set().union(*sources)
-        for row, own in zip(rows, by_day, strict=True):
-            if unknown := own - known:
-                raise InputError(
-                    f"{row['recording']}: target '{target}' has the class '{min(unknown)}', but "
-                    f"the source days have only {', '.join(sorted(known))}. Name the classes "
-                    "alike, or leave that one out with data.trials."
-                )
+    sources = (own for row, own in zip(rows, by_day, strict=True) if "source" in row["role"])
+    known = set(filter(None, set().union(*sources)))
+    if absent := set(listed) - known:
+        raise InputError(
+            f"data.targets.{target}.classes: no source day has a trial of class '{min(absent)}'. "
+            "Remove it, or write it as the files do."
+        )
+    remedy = "or list only the others in the target's `classes`."
+    for row, own in zip(rows, by_day, strict=True):
+        if unknown := set(filter(None, own)) - known:
+            raise InputError(
+                f"{row['recording']}: target '{target}' has the class '{min(unknown)}', but the "
+                f"source days have only {', '.join(sorted(known))}. Name them alike, {remedy}"
+            )
+        if shots and row["role"] != "source" and (lacking := known - own):
+            raise InputError(
+                f"{row['recording']}: target '{target}' has no trial of class '{min(lacking)}', "
+                f"too few for {shots} shots. Add the file to data.exclude, {remedy}"
+            )
 
 
 def _note_copies(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:

@@ -86,7 +86,9 @@ class DayTasks:
             stored = self.builder.add_file(stored, file.path)
         series = sorted({entry.resolved.series for entry in data.targets.values()} - {""})
         bin_ms, opener = self.study.protocol.bin_ms, f"{module_for(file.name)}:open_file"
-        reading = Reading(behaviour=(*series,), signal=data.signal, match=data.match, bin_ms=bin_ms)
+        # Another subject's electrodes have the same names, but are not the same.
+        match = data.match or ("none" if data.transfer_to else None)
+        reading = Reading(behaviour=(*series,), signal=data.signal, match=match, bin_ms=bin_ms)
         return self.builder.add(
             f"recording/{name}",
             "read:read",
@@ -157,6 +159,8 @@ def add_survey(
                 "simulated": any(file.writer for file in each.day.files),
             }
         )
+    listed = {name: entry.classes for name, entry in study.data.targets.items()}
+    settings = {"rows": rows, "listed": listed, "shots": study.protocol.most_shots}
     return builder.add(
-        "survey", "survey:survey", job=["survey"], settings={"rows": rows}, inputs={"days": stored}
+        "survey", "survey:survey", job=["survey"], settings=settings, inputs={"days": stored}
     )

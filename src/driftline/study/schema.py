@@ -87,10 +87,13 @@ class TargetEntry(Settings):
     series: str | None = None
     derivative_of: str | None = None
     trial_column: str | None = None
+    classes: Texts = field(default_factory=list)
     annotations: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if sum(map(bool, vars(self).values())) != 1:
+        if self.classes and not self.trial_column:
+            raise ValueError("`classes` goes with `trial_column`")
+        if sum(map(bool, vars(self).values())) != 1 + bool(self.classes):
             raise ValueError(
                 "give the name of a series, or `derivative_of`, `trial_column` or `annotations`"
             )
@@ -102,6 +105,7 @@ class TargetEntry(Settings):
             derivative=bool(self.derivative_of),
             column="annotation" if self.annotations else self.trial_column or "",
             classes=self.annotations,
+            only=tuple(self.classes),
         )
 
 

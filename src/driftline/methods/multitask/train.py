@@ -47,9 +47,11 @@ def fit(source: Sequence[Part], settings: NetworkSettings, context: Context) -> 
     network = Network(layers, settings.backbone, settings.depth)
     optimiser = Adam(layers.starting(), settings.peak_rate)
 
-    def forward(moments: Layers) -> tuple[Batch, Tensor, Tensor]:
+    def forward(
+        moments: Layers, dropout: float = settings.input_dropout
+    ) -> tuple[Batch, Tensor, Tensor]:
         batch = trials.draw(streams, settings.trials)
-        x = without_some_units(batch.x, settings.input_dropout, streams)
+        x = without_some_units(batch.x, dropout, streams)
         features = network.features(x, batch.inside, batch.filters, moments)
         return batch, features, losses.task_losses(layers, features, batch, are_classes)
 
@@ -67,7 +69,7 @@ def fit(source: Sequence[Part], settings: NetworkSettings, context: Context) -> 
     seen = [Layers() for _ in range(BATCHES_FOR_MOMENTS)]
     with torch.no_grad():
         for moments in seen:
-            forward(moments)
+            forward(moments, dropout=0)
     layers |= {name: torch.stack([each[name] for each in seen]).mean(dim=0) for name in seen[0]}
     layers["task_weights"] = weights.weights
     return model | layers.to_bundle()
