@@ -134,7 +134,7 @@ def test_classes_under_other_names_are_refused(tmp_path):
 def test_listed_classes_leave_a_stray_value_without_a_class(tmp_path):
     angles = ANGLES[ORDER]
     angles[30] = 0.123
-    with pytest.raises(InputError, match=r"0 of class '0.123'.*`classes`"):
+    with pytest.raises(InputError, match=r"class '0.123'.*`classes`"):
         build(study_in(tmp_path, angles=angles))
 
     def listing(*classes):

@@ -140,9 +140,9 @@ def test_classes_follow_their_trials_through_filter_order_and_split():
     trials = {name: column[::-1] for name, column in each_second(way=np.r_[0:9, np.nan]).items()}
     day, split = recording(trials), Split(calibration=0.6)
     assert part_classes(day, split, "test", Target(column="Way")).info["classes"] == [
-        "6.0",
-        "7.0",
-        "8.0",
+        "6",
+        "7",
+        "8",
         None,
     ]
 

@@ -109,10 +109,11 @@ def _of_classes(results: Results, target: str) -> Iterator[Drawn]:
 
 
 def _of_scores(results: Results, target: str) -> Iterator[Drawn]:
+    when = "after transfer" if results.is_transfer else "as the recordings drift"
     yield (
         results.metrics(target)[0],
         score_by_day(results, target, results.runs),
-        f"Decoding {target} {'after transfer' if results.is_transfer else 'as the recordings drift'}.",
+        f"Decoding {target} {when}.",
         "Lines are means over seeds, and bands their full range. Scores equally far from their "
         "source are averaged first. A source day is scored on its own "
         f"test part, before any adaptation. A mean below {LOWEST} is drawn as ▼ on the axis.",
