@@ -45,7 +45,15 @@ QUICK |= {
     "crops": 16,
 }
 QUICK |= {"calibration_trials": 16, "trial_points": 8, "read_in": 8, "adapt_crops": 32}
-QUICK |= {"trials": 8, "adapt_trials": 8, "maps": 8, "shot_steps": 4, "depth": 1}
+QUICK |= {
+    "trials": 8,
+    "adapt_trials": 8,
+    "maps": 8,
+    "shot_steps": 4,
+    "spiking_steps": 4,
+    "ticks": 3,
+    "depth": 1,
+}
 
 
 def quick(name, **settings):

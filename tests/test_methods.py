@@ -26,8 +26,10 @@ SHOTS = 15
 # Where the shared small budgets are too small to learn anything.
 ENOUGH = {"cyclegan": {"epochs": 30, "generator_rate": 0.01, "dropout": 0.05}}
 ENOUGH |= {"rnn": {"peak_rate": 0.03}, "ndt2": {"peak_rate": 0.01, "steps": 80}}
+ENOUGH |= {"ctm": {"peak_rate": 0.01, "steps": 150}}
+CLASSIFIERS = [name for name in REGISTRY if not load_method(name).predict]  # in their own file
 # `stereotype` needs a class beside its target, so it is in test_few_shot.py.
-METHODS = [name for name in REGISTRY if name != "stereotype"]
+METHODS = [name for name in REGISTRY if name not in ("stereotype", *CLASSIFIERS)]
 CASES = [(name, access) for name in METHODS for access in load_method(name).adapt]
 
 
@@ -45,6 +47,20 @@ def easy_day(seed, bins=1000):
 
 
 SOURCE, CALIBRATION, TEST = easy_day(0), easy_day(1), easy_day(2, bins=300)
+
+
+def as_classes(part):
+    """Whether each trial is mostly to the left or to the right."""
+    sides = part.window_means(part.labels)[:, 0] > 10
+    return part.with_classes([*map(str, sides)], ["False", "True"])
+
+
+def fitted(run, source, context):
+    method, first = run.method, []
+    source = source if method.predict else as_classes(source)
+    if start := method.starts_from:
+        first = [pkgutil.resolve_name(start.function)([source], run.start_settings, context)]
+    return pkgutil.resolve_name(method.fit.function)(*first, [source], run.fit_settings, context)
 
 
 def handed(access):
@@ -72,11 +88,10 @@ def resolved(name, access, **settings):
 
 
 def train(name, access, seeds):
-    run = run_of(name, access)
-    fit, context = pkgutil.resolve_name(run.method.fit.function), Context(seeds=seeds)
+    run, context = run_of(name, access), Context(seeds=seeds)
     if run.adaptation is OnNewDay.REFIT:
-        return fit([handed(access)], run.fit_settings, context)
-    model = fit([SOURCE], run.fit_settings, context)
+        return fitted(run, handed(access), context)
+    model = fitted(run, SOURCE, context)
     if run.adaptation is OnNewDay.KEEP:
         return model
     before = {key: array.copy() for key, array in model.arrays.items()}

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from support import build, quick, r2_of, read_rows, tuned_counts, write_binned, write_study
-from test_methods import SEEDS, SOURCE, easy_day, handed, run_of, trained
+from test_methods import SEEDS, SOURCE, as_classes, easy_day, handed, run_of, trained
 
 from driftline.bundle import Bundle
 from driftline.errors import InputError
@@ -24,7 +24,15 @@ from driftline.training.context import Context
 from driftline.training.sizes import Sizes
 from driftline.training.streams import Streams
 
-BUDGETS = ("epochs", "adapt_epochs", "cycles", "steps", "adapt_steps", "shot_steps")
+BUDGETS = (
+    "epochs",
+    "adapt_epochs",
+    "cycles",
+    "steps",
+    "adapt_steps",
+    "shot_steps",
+    "spiking_steps",
+)
 CONTEXT = Context(seeds=SEEDS, source=(SOURCE,))
 # Each stage that trains, with a method and an access class that use it.
 TRAINING = {
@@ -49,7 +57,9 @@ def arguments(stage, day=None, context=CONTEXT, epochs=2, **changes):
     budgets = {key: epochs for key in BUDGETS if key in vars(settings)}
     settings = replace(settings, **budgets, **changes)
     if stage is run.method.fit:
-        return [day if day.labels is not None else SOURCE], settings, context
+        day = day if day.labels is not None else SOURCE
+        first = [trained("dactm", access, SEEDS)] if run.method.starts_from else []
+        return *first, [day if run.method.predict else as_classes(day)], settings, context
     model = [] if stage.serves_all_targets else [trained(name, access, SEEDS)]
     return *model, day, settings, context
 

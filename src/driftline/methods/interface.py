@@ -1,10 +1,12 @@
 """What a method declares. Its functions are named by import string, so this needs no torch.
 
     fit(source: Sequence[Part], settings, context) -> Bundle
+    fit(model: Bundle, source, settings, context) -> Bundle    if it starts from another's
     adapt(model: Bundle, day: Part, settings, context) -> Bundle
     adapt(day: Part, settings, context) -> Bundle           if it serves all targets
     predict(model: Bundle, part: Part, context) -> array (seed, time, output)
     classify(model: Bundle, part: Part, context) -> array (seed, trial, class)
+    probe(model: Bundle, part: Part, context) -> {name: array (seed,)}, for the report
     features(model: Bundle, part: Part, context) -> array (seed, time, feature)
     stream(model: Bundle, channels, bin_s, context) -> step
     step(one bin: array (channel,)) -> array (seed, output), equal to `predict` on one segment
@@ -66,9 +68,11 @@ RESCALED_KEPT_OR_REFITTED: Mapping[str, Stage | OnNewDay] = {
 class Method:
     summary: str
     fit: Stage
+    starts_from: Stage | None = None  # another method's fit, whose stored model `fit` is given
     adapt: Mapping[str, Stage | OnNewDay]  # by access class; the first is the default
-    predict: str
+    predict: str | None  # none if it only classifies
     classify: str | None = None
+    probe: str | None = None
     features: str | None = None
     # portrait(source model, source days' test parts, the adapt settings, context) -> Bundle
     portrait: str | None = None
@@ -83,8 +87,21 @@ class Method:
 
     @property
     def stages(self) -> list[Stage]:
-        return [self.fit, *(each for each in self.adapt.values() if isinstance(each, Stage))]
+        found = self.starts_from, self.fit, *self.adapt.values()
+        return [each for each in found if isinstance(each, Stage)]
 
     @property
     def trains(self) -> bool:
         return any(stage.trains for stage in self.stages)
+
+
+def trial_classifier(summary: str, fit: Stage, classify: str) -> Method:
+    """One that gives a trial's class from its whole window, and reads no bin after that."""
+    return Method(
+        summary=summary,
+        fit=fit,
+        adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
+        predict=None,
+        classify=classify,
+        search={"offset_sd": (0.3, 1), "noise_sd": (0.2, 0.8), "peak_rate": (1e-3, 5e-3)},
+    )

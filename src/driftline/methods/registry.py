@@ -33,6 +33,12 @@ REGISTRY = {
     "uncertainty": "driftline.methods.multitask:UNCERTAINTY",
     "gradnorm": "driftline.methods.multitask:GRADNORM",
     "stndt": "driftline.methods.stndt:METHOD",
+    "lda": "driftline.methods.lda:METHOD",
+    "lstm": "driftline.methods.lstm:METHOD",
+    "taff": "driftline.methods.taff:METHOD",
+    "ctm": "driftline.methods.ctm:METHOD",
+    "dactm": "driftline.methods.dactm:METHOD",
+    "sdactm": "driftline.methods.sdactm:METHOD",
 }
 
 

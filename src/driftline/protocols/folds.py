@@ -8,6 +8,11 @@ from driftline.errors import InputError, choices
 from driftline.names import days_named
 from driftline.settings import POSITIVE, Settings
 
+TOO_FEW = (
+    "protocol.validation_days: too few days follow the source. Lower it or, to name a day, write "
+    "[name]."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SourceDays(Settings):
@@ -33,7 +38,9 @@ class Fold(NamedTuple):
     validation: Sequence[int] = ()  # decoded like new days, but kept out of every mean
 
 
-def make_folds(names: Sequence[str], choice: SourceDays, validation_days: int = 0) -> list[Fold]:
+def make_folds(
+    names: Sequence[str], choice: SourceDays, validation_days: int | list[str] = 0
+) -> list[Fold]:
     days = range(len(names))
     if validation_days and (choice.pairs or choice.rolling):
         raise InputError(
@@ -46,25 +53,40 @@ def make_folds(names: Sequence[str], choice: SourceDays, validation_days: int = 
         depth = len(days) if choice.rolling == "all" else choice.rolling
         folds = [Fold([*days[:day][-depth:]], [day], [day - 1]) for day in days[1:]]
     else:
-        source = [*days[: choice.first]] if choice.first else _indices(names, choice.named or [])
-        validation = [*days[source[-1] + 1 :][:validation_days]] if source else []
+        source = (
+            [*days[: choice.first]]
+            if choice.first
+            else _indices(names, choice.named or [], "source_days")
+        )
+        validation = _validation(names, source, validation_days)
         new = [day for day in days if day not in source + validation]
-        if validation_days and (len(validation) < validation_days or not new):
-            raise InputError("protocol.validation_days: too few days follow the source. Lower it.")
+        if validation and not new:
+            raise InputError(TOO_FEW)
         folds = [Fold(source, new, source, validation)]
     if not folds or not folds[0].new:
         raise InputError(f"protocol.source_days: {_none_left(names, choice)}")
     return folds
 
 
-def _indices(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+def _validation(names: Sequence[str], source: list[int], wanted: int | list[str]) -> list[int]:
+    if isinstance(wanted, list):
+        if both := set(source) & {*(found := _indices(names, wanted, "validation_days"))}:
+            raise InputError(
+                f"protocol.validation_days: {names[min(both)]} is a source day. Name another."
+            )
+        return found
+    following = range(max(source, default=0) + 1, len(names))
+    if len(following) < wanted:
+        raise InputError(TOO_FEW)
+    return [*following[:wanted]]
+
+
+def _indices(names: Sequence[str], wanted: Sequence[str], key: str) -> list[int]:
     found = set()
     for name in wanted:
         matches = days_named(name, names)
         if len(matches) != 1:
-            raise InputError(
-                f"protocol.source_days: no day is named '{name}'. {choices(name, names)}"
-            )
+            raise InputError(f"protocol.{key}: no day is named '{name}'. {choices(name, names)}")
         found.add(names.index(matches[0]))
     return sorted(found)
 

@@ -75,6 +75,27 @@ def comparison_tables(results: Results, target: str) -> list[Table]:
     return tables if tables[0].cells else []
 
 
+def day_tests(results: Results, target: str) -> list[Table]:
+    """The reference against each other run, on each later day."""
+    reference, days = results.run(results.reference), results.cases.query("role == 'new'")
+    others = [run for run in results.runs if run is not reference and not run.leaky]
+    if not reference or not others or results.settings["seeds"] < FEWEST_UNITS:
+        return []
+    own = results.on_later_days(reference, target)
+    found = paired_tests(
+        [day for run in others for day in own - results.on_later_days(run, target)], "seeds"
+    )
+    pairs = pd.concat([days[["source", "recording"]].assign(other=run.label) for run in others])
+    found = pairs.reset_index(drop=True).join(found)
+    cells = [[row.other, row.recording, *outcome_cells(row)] for row in found.itertuples()]
+    caption = (
+        f"{reference.label} against each other run on {target}, day by day. Paired t-tests over "
+        "seeds, with p corrected by Holm's method for the whole table."
+    )
+    header = ["Against", "Recording", *TEST_HEADER]
+    return [Table(f"tests-by-day-{target}", results.marked(caption), found, header, cells)]
+
+
 TEST_HEADER = ["Difference", "95% interval", "p", "Verdict"]
 
 

@@ -118,6 +118,13 @@ def _of_scores(results: Results, target: str) -> Iterator[Drawn]:
         "source are averaged first. A source day is scored on its own "
         f"test part, before any adaptation. A mean below {LOWEST} is drawn as ▼ on the axis.",
     )
+    if families := results.families("variant"):
+        yield (
+            "ablation",
+            score_by_day(results, target, [r for base, own in families for r in (base, *own)]),
+            f"Variants, decoding {target} {when}.",
+            "Lines are means over seeds, and bands their full range.",
+        )
     if results.families("sweep"):
         yield (
             "sensitivity",

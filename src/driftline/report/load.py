@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftline.bundle import Bundle, load_info
 from driftline.names import by_value
-from driftline.report.results import Choice, Confusion, Example, Portrait, Results, Run
+from driftline.report.results import Choice, Confusion, Example, Portrait, Results, Run, Weights
 from driftline.scoring.metrics import chosen_classes
 
 RUN = ["method", "variant", "access"]
@@ -28,6 +28,7 @@ def load_results(
     survey: Path,
     examples: list[dict[str, Path]],
     choices: list[Path],
+    weights: list[Path],
     portraits: list[dict[str, Path]],
 ) -> Results:
     """`examples` has an entry for each compared run but the leaky and, within it, each target."""
@@ -65,6 +66,11 @@ def load_results(
             _choice(by_label[label], Bundle.load(path), *row)
             for (label, *row), path in zip(study["tuned"], choices, strict=True)
             if "job_failed" not in load_info(path)
+        ],
+        weights=[
+            Weights(run=by_label[label], target=target, by_seed=Bundle.load(path).arrays["weights"])
+            for (label, target), path in zip(study["weighted"], weights, strict=True)
+            if "declined" not in load_info(path)
         ],
         credits=study["credits"],
         recordings=recordings,

@@ -148,7 +148,8 @@ class Paper:
         run, rows = results.run(label), self._rows(results, place)
         if not run or not rows.any():
             return np.full((1, results.settings["seeds"]), np.nan)
-        return results.by_case_and_seed(run, place["target"], metric)[rows]
+        scores = results.by_case_and_seed(run, place["target"], metric)[rows]
+        return np.median(scores, axis=0, keepdims=True) if place.get("median") else scores
 
     def _is_its_data(self, case: str) -> bool:
         place = self.published["cases"][case]

@@ -79,6 +79,13 @@ class Choice:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Weights:
+    run: Run  # an ensemble
+    target: str
+    by_seed: Array  # (seed, member)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Results:
     """Of one data set. It has no name if it is the study's only one."""
 
@@ -88,6 +95,7 @@ class Results:
     reference: str
     showcase: list[str]
     choices: list[Choice]
+    weights: list[Weights]
     credits: list[str]
     recordings: pd.DataFrame
     cases: pd.DataFrame  # each source with each recording that is scored from it

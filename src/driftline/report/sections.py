@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from driftline.report import comparisons, data_tables, tables, variants
+from driftline.report import comparisons, data_tables, internals, tables, variants
 from driftline.report.figures import save_data_figure, save_figures, save_study_figures
 from driftline.report.online import online_tables
 from driftline.report.results import Results
@@ -28,9 +28,11 @@ def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str
             "online": saved(*online_tables(results, target)),
             "by_day": saved(tables.day_table(results, target))[0],
             "tests": saved(*comparisons.comparison_tables(results, target)),
+            "tests_by_day": saved(*comparisons.day_tests(results, target)),
             "variants": saved(
                 *variants.variant_table(results, summary, target, "variant"),
                 *variants.variant_table(results, summary, target, "sweep"),
+                *internals.probe_table(results, target),
             ),
         }
         for target in results.targets
@@ -40,7 +42,11 @@ def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str
     )
     return {
         "results": results,
-        "summary": saved(tables.summary_table(results, summary), *variants.tuning_table(results)),
+        "summary": saved(
+            tables.summary_table(results, summary),
+            *variants.tuning_table(results),
+            *internals.weights_table(results),
+        ),
         "figures": save_study_figures(results, out / "figures"),
         "gaps": gaps(results),
         "targets": targets,

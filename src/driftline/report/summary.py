@@ -31,6 +31,7 @@ def summarise(results: Results) -> pd.DataFrame:
                     "target": target,
                     "metric": main,
                     "score": score.mean(),
+                    "median": np.median(by_day[main], axis=0).mean(),
                     "sd_over_seeds": score.std(ddof=1) if len(score) > 1 else np.nan,
                     "score_low": over_days.low,
                     "score_high": over_days.high,

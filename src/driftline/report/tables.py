@@ -98,11 +98,17 @@ def day_table(results: Results, target: str) -> Table:
     }
     texts = [map(with_spread, frame.score, frame.sd_over_seeds) for frame in frames]
     cells = [list(row) for row in zip(*columns.values(), *texts, strict=True)]
+    later = [results.by_day(run, target) for run in results.runs]
+    for name in ("Mean", "Median"):
+        seeds = [pd.DataFrame(each).agg(name.lower(), skipna=False) for each in later]
+        both = [with_spread(each.mean(skipna=False), each.std(skipna=False)) for each in seeds]
+        cells.append([name, *[""] * (len(columns) - 1), *both])
     header = [*columns, *(run.label for run in results.runs)]
     if len(header) > len(cells) + 1:  # A long table fits a page better than a wide one.
         header, *cells = (list(column) for column in zip(header, *cells, strict=True))
     caption = results.marked(
-        f"The {results.score_name(target)} for {target} on each test part, ± SD over seeds."
+        f"The {results.score_name(target)} for {target} on each test part, ± SD over seeds. "
+        "The mean and median are over the later days, for each seed."
     )
     return Table(
         f"{results.metrics(target)[0]}-{target}", caption, pd.concat(frames), header, cells

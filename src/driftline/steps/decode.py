@@ -78,6 +78,11 @@ def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) 
     return timing
 
 
+def probe(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> None:
+    with _method(out, call) as (function, _):
+        Bundle(function(_model(model), day.part({}), _context(call))).save(out)
+
+
 def portrait(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Handed]) -> None:
     with _method(out, call) as (function, _):
         parts = [day.part({}) for day in days]
@@ -127,7 +132,7 @@ def _arguments(call: dict[str, Any], inputs: Inputs) -> tuple[list[Any], Bundle]
     source = tuple(day.part(names) for day in inputs.source)
     classes = Bundle(info={"classes": names} if names else {})
     if inputs.day is None:
-        return [source, settings, _context(call)], classes
+        return [*model, source, settings, _context(call)], classes
     return [*model, inputs.day.part(names), settings, _context(call, source)], classes
 
 

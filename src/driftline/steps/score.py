@@ -31,6 +31,8 @@ def score(out: Path, *, rows: list[dict[str, Any]], cases: list[dict[str, Any]])
             metrics |= online_metrics(
                 labels.arrays["all_labels"], everywhere, labels.info["bin_s"], moves
             )
+        if "probe" in case:
+            metrics |= dict(sorted(Bundle.load(case["probe"]).arrays.items()))
         lines += [
             row | {"seed": seed, "metric": metric, "value": f"{value:.9g}", "failed": failed[seed]}
             for metric, values in metrics.items()

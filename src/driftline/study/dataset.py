@@ -1,5 +1,6 @@
 """The tasks of one data set, from its files to its scores."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -13,6 +14,7 @@ from driftline.study.builder import Builder
 from driftline.study.days import DayTasks, add_survey
 from driftline.study.decoding import Decoded, Decoder
 from driftline.study.description import describe
+from driftline.study.ensembles import ByRole, Ensemble, add_ensemble
 from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.tuning import add_choice
@@ -28,7 +30,13 @@ class Dataset:
 
 
 def add_dataset(
-    name: str, study: Study, runs: list[Run], found: list[Day], others: list[Day], builder: Builder
+    name: str,
+    study: Study,
+    runs: list[Run],
+    ensembles: list[Ensemble],
+    found: list[Day],
+    others: list[Day],
+    builder: Builder,
 ) -> Dataset:
     """`others` are the days that it transfers to, if any."""
     days, protocol = [DayTasks(day, study, builder) for day in found + others], study.protocol
@@ -40,14 +48,14 @@ def add_dataset(
     shown = folds[0 if protocol.source_days.pairs else -1]  # It ends on the last day.
     unnamed = "simulated" if found[0].files[0].writer else next(iter(study.data.source), study.name)
     dataset = Dataset(
-        describe(name, study, runs)
-        | {"example_day": days[shown.new[-1]].name, "tuned": [], "portrayed": []},
+        describe(name, study, runs, ensembles)
+        | {"example_day": days[shown.new[-1]].name, "tuned": [], "portrayed": [], "weighted": []},
         {"survey": add_survey(study, days, folds, builder)}
-        | {"examples": [], "choices": [], "portraits": []},
+        | {"examples": [], "choices": [], "portraits": [], "weights": []},
     )
     by_order = {"time": days, "random": [day.cut_otherwise(order="random") for day in days]}
-    rows, cases = [], []
-    for run, target, fold in product(runs, study.data.targets, folds):
+    lines, done = [], defaultdict[tuple[str, int], dict[str, ByRole]](dict)
+    for run, target, (place, fold) in product(runs, study.data.targets, enumerate(folds)):
         own_days = by_order[run.split]
         source = [own_days[index] for index in fold.source]
         decoder = Decoder(run, target, source, study, builder, one_of_many=len(folds) > 1)
@@ -56,13 +64,20 @@ def add_dataset(
             decoder = replace(decoder, choice=choice)
             dataset.inputs["choices"].append(choice)
             dataset.description["tuned"].append([run.label, target, decoder.source_names])
-        decoded = _decode(decoder, own_days, fold)
-        for role, each in decoded:
-            rows.append({"dataset": name or unnamed} | _row(decoder, each.day, role))
-            cases.append(each.case(target) | {"handed": each.handed})
+        decoded = done[target, place][run.label] = _decode(decoder, own_days, fold)
+        lines += [(_row(decoder, d.day, role), d, decoder.probe(d)) for role, d in decoded]
         dataset.timed += [{"dataset": name or unnamed} | row for row in _timed(decoder, decoded)]
         if fold is shown and run.is_shown:
             _add_examples(dataset, decoder, decoded[-1][1])
+    for ensemble, target in product(ensembles, study.data.targets):  # There is then one fold.
+        like = Decoder(ensemble.neediest, target, [days[i] for i in shown.source], study, builder)
+        weights, means = add_ensemble(ensemble, done[target, 0], like)
+        lines += [(_row(like, d.day, role) | ensemble.identity, d, {}) for role, d in means]
+        dataset.inputs["examples"].append(means[-1][1].case(target))
+        dataset.inputs["weights"].append(weights)
+        dataset.description["weighted"].append([ensemble.label, target])
+    rows = [{"dataset": name or unnamed} | row for row, *_ in lines]
+    cases = [d.case(row["target"]) | {"handed": d.handed} | probe for row, d, probe in lines]
     dataset.inputs["scores"] = builder.add(
         "scores", "score:score", job=["score"], settings={"rows": rows}, inputs={"cases": cases}
     )

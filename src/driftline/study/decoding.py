@@ -86,6 +86,12 @@ class Decoder:
         inputs = {"model": [*pieces], "day": given, "source": []}
         return self._add(self.task_name("read-out", day), "train", call, inputs, self._job())
 
+    def probe(self, decoded: Decoded) -> dict[str, str]:
+        if not self.run.method.probe:
+            return {}
+        call = self._call(self.run.method.probe)
+        return {"probe": self._apply("probe", call, decoded.day, decoded.model, decoded.job)}
+
     def embedding(self, decoded: Decoded) -> str | None:
         if not self.run.method.features or self._is_class:
             return None
@@ -113,9 +119,9 @@ class Decoder:
         self, day: DayTasks, handed: dict[str, str], model: list[str], job: tuple[str, ...]
     ) -> Decoded:
         method = self.run.method
-        call = self._call(method.predict)
-        if self._is_class and method.classify:
-            call = self._call(method.classify) | {"by_trial": True}
+        by_trial = method.classify and (self._is_class or not method.predict)
+        call = self._call(str(method.classify if by_trial else method.predict))
+        call |= {"by_trial": True} if by_trial else {}
         call |= {"target": self.target} if self.run.multi_task else {}
         predictions = self._apply("predict", call, day, model, job)
         return Decoded(day, handed, model, predictions, job)
@@ -136,8 +142,12 @@ class Decoder:
         job: Sequence[str],
         day: DayTasks | None = None,
     ) -> str:
-        name, stage = self.task_name(what, day), self.run.method.fit
-        return self._train(name, stage, "fit_settings", {"source": source}, job)
+        name, method, inputs = self.task_name(what, day), self.run.method, {"source": source}
+        if start := method.starts_from:
+            # In a job of its own, since other runs may wait for it too.
+            first = self._train(f"{name}/start", start, "start_settings", inputs, [*job, "start"])
+            return self._train(name, method.fit, "fit_settings", inputs | {"model": [first]}, job)
+        return self._train(name, method.fit, "fit_settings", inputs, job)
 
     def _train(
         self, name: str, stage: Stage, which: str, inputs: dict[str, Any], job: Sequence[str]

@@ -4,12 +4,13 @@ from typing import Any
 
 from driftline.methods.registry import REGISTRY
 from driftline.sources.registry import load_source
+from driftline.study.ensembles import Ensemble
 from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import plain
 
 
-def describe(name: str, study: Study, runs: list[Run]) -> dict[str, Any]:
+def describe(name: str, study: Study, runs: list[Run], ensembles: list[Ensemble]) -> dict[str, Any]:
     data, others = plain(study.data), study.data.transfer_to
     for each in filter(None, [data, data["transfer_to"]]):
         del each["files"]
@@ -22,7 +23,23 @@ def describe(name: str, study: Study, runs: list[Run]) -> dict[str, Any]:
         "settings": {"data": data, "protocol": plain(study.protocol), "seeds": study.seeds},
         "reference": study.reference,
         "showcase": study.showcase,
-        "runs": [_run(run) for run in runs],
+        "runs": [*map(_run, runs), *(_ensemble(*each) for each in enumerate(ensembles))],
+    }
+
+
+def _ensemble(place: int, ensemble: Ensemble) -> dict[str, Any]:
+    return ensemble.identity | {
+        "label": ensemble.label,
+        "kind": "listed",
+        "base": "",
+        "changes": {},
+        "candidates": [],
+        "summary": "A weighted mean of other runs' predictions",
+        "colour": place,
+        "offline": any(run.offline for run in ensemble.members),
+        "leaky": False,
+        "from_description": False,
+        "settings": {"members": [run.label for run in ensemble.members]},
     }
 
 
@@ -38,7 +55,8 @@ def _run(run: Run) -> dict[str, Any]:
         "offline": run.offline,
         "leaky": run.split == "random",
         "from_description": run.method.from_description,
-        "settings": plain(run.fit_settings)
+        "settings": plain(run.start_settings)
+        | plain(run.fit_settings)
         | plain(run.adapt_settings)
         | ({"training_days": run.training_days} if run.training_days else {})
         | ({"single_task": True} if run.multi_task != run.method.multi_task else {}),

@@ -12,6 +12,7 @@ from driftline.store.tasks import Graph
 from driftline.study.builder import Builder
 from driftline.study.data import downloads_for, find_days
 from driftline.study.dataset import add_dataset
+from driftline.study.ensembles import Ensemble, resolve_ensembles
 from driftline.study.load import about_dataset, load_datasets
 from driftline.study.published import load_published
 from driftline.study.rehearsal import rehearsal_of
@@ -57,14 +58,17 @@ def expand(
     for name, study in studies.items():
         with about_dataset(name):
             runs = resolve_runs(study, only, rehearse)
+            ensembles = (
+                resolve_ensembles(study, resolve_runs(study), runs) if study.ensembles else []
+            )
             if not only:
-                _check_labels(study, runs)
+                _check_labels(study, runs, ensembles)
             if rehearse:
                 study, days, others = rehearsal_of(study)
             else:
                 days, others = find_days(study.data, folder, cache)
             builder.prefix = name
-            datasets.append(add_dataset(name, study, runs, days, others, builder))
+            datasets.append(add_dataset(name, study, runs, ensembles, days, others, builder))
             all_days += days + others
     builder.prefix, stacked = "", stack_tasks(builder)
     builder.add(
@@ -85,10 +89,15 @@ def expand(
     return Expansion(study.name, builder.graph, timed, bool(only), cache, lacking)
 
 
-def _check_labels(study: Study, runs: list[Run]) -> None:
+def _check_labels(study: Study, runs: list[Run], ensembles: list[Ensemble]) -> None:
     shown = [run for run in runs if run.is_shown]
     for key, wanted, labels, which in [
-        ("reference", [study.reference], [run.label for run in shown], "the runs"),
+        (
+            "reference",
+            [study.reference],
+            [r.label for r in shown] + [e.label for e in ensembles],
+            "the runs",
+        ),
         (
             "showcase",
             study.showcase,

@@ -14,8 +14,8 @@ from driftline.study.schema import Datasets, Study
 from driftline.study.validation import parse
 
 NOTHING = ("", "~", "null")
-HOLD_USERS_NAMES = ("targets", "trials", "annotations", "variants", "datasets")
-CLEARED: dict[str, Any] = {"tune": None, "reference": "", "showcase": []}
+HOLD_USERS_NAMES = ("targets", "trials", "annotations", "variants", "datasets", "ensembles")
+CLEARED: dict[str, Any] = {"tune": None, "reference": "", "showcase": [], "ensembles": {}}
 MERGED = ("data", "protocol", "settings")
 TAKE_WORDS = (
     *("methods", "source", "access", "kind", "match", "group", "device"),

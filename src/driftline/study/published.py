@@ -9,6 +9,7 @@ from typing import Any, Literal
 from driftline.errors import InputError, about, choices
 from driftline.names import named
 from driftline.settings import Settings
+from driftline.study.ensembles import resolve_ensembles
 from driftline.study.load import read_yaml
 from driftline.study.runs import resolve_runs
 from driftline.study.schema import Study
@@ -28,6 +29,7 @@ class Case(Settings):
     trained_on: str = ""
     recording: str = ""
     days: Literal["source", "new"] | None = None  # in place of those two: the mean over these days
+    median: bool = False  # over them, for each seed
 
     def __post_init__(self) -> None:
         if bool(self.days) == bool(self.trained_on and self.recording):
@@ -98,9 +100,14 @@ def load_published(path: Path, studies: Mapping[str, Study]) -> dict[str, Any]:
     return plain(published)
 
 
+def _labels(study: Study) -> list[str]:
+    runs = resolve_runs(study)
+    return [run.label for run in runs] + [e.label for e in resolve_ensembles(study, runs, runs)]
+
+
 def _check_against(published: Published, studies: Mapping[str, Study]) -> None:
     """A misspelt name would otherwise show, after all the training, as a missing score."""
-    labels = {name: [run.label for run in resolve_runs(each)] for name, each in studies.items()}
+    labels = {name: _labels(each) for name, each in studies.items()}
     uses = [(table.cases, [*table.rows]) for table in published.tables.values()]
     for cases, wanted in uses + [(claim.cases, claim.runs) for claim in published.claims]:
         for case in (published.cases[name] for name in cases):

@@ -22,7 +22,7 @@ def rehearsal_of(study: Study) -> tuple[Study, list[Day], list[Day]]:
     protocol = replace(
         protocol,
         source_days=SourceDays(first=sources) if choice.first or choice.named else choice,
-        validation_days=min(protocol.validation_days, 1),
+        validation_days=int(bool(protocol.validation_days)),
         # Stand-ins have few trials.
         calibration=protocol.calibration and min(max(protocol.calibration, least), 0.7),
         shots=min(protocol.most_shots, most_shots) if protocol.most_shots else protocol.shots,

@@ -31,6 +31,7 @@ class Run:
     training_days: int | None
     multi_task: bool
     method: Method
+    start_settings: Settings  # of the fit that it starts from, if any
     fit_settings: Settings
     adapt_settings: Settings
     offline: bool
@@ -171,7 +172,7 @@ class _Entry:
         centred = isinstance(getattr(fit_settings, "smoothing", None), Gaussian)
         if study.protocol.kind == "online":
             _check_online(centred or not method.causal, options.split, ".".join(where))
-        runs = []
+        runs, start = [], method.starts_from
         for access in options.access or [next(iter(method.adapt))]:
             _check_access(access, self.name, method, study)
             stage = method.adapt[access]
@@ -184,6 +185,7 @@ class _Entry:
                     training_days=options.training_days,
                     multi_task=method.multi_task and not options.single_task,
                     method=method,
+                    start_settings=settings(start.settings if start else Settings),
                     fit_settings=fit_settings,
                     adapt_settings=settings(
                         stage.settings if isinstance(stage, Stage) else Settings
@@ -198,8 +200,8 @@ def _variant(base: Run, name: str) -> str:
     return name if base.variant == "default" else f"{base.variant} {name}"
 
 
-def _settings(run: Run) -> tuple[Settings, Settings]:
-    return run.fit_settings, run.adapt_settings
+def _settings(run: Run) -> tuple[Settings, ...]:
+    return run.start_settings, run.fit_settings, run.adapt_settings
 
 
 def _keys(method: Method) -> set[str]:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from driftline.protocols.folds import SourceDays
 from driftline.protocols.settings import Order, Target, Window
 from driftline.recordings.settings import Match
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import POSITIVE, SHARE, Settings
 from driftline.sources.grouping import Group
 from driftline.sources.registry import load_source
 from driftline.study.validation import parse
@@ -72,6 +72,9 @@ def _file_name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_file_name)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
 Entry = Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)]
+Members = Annotated[
+    list[str], Field(min_length=2, max_length=4)
+]  # The grid grows 20-fold with each.
 NOT_EMPTY = {"min_length": 1}
 LARGEST_GRID = 100_000
 STACK_ON_A_GPU = 128
@@ -150,7 +153,7 @@ class Protocol(Settings):
         default=SourceDays(first=1)
     )
     calibration: float = field(default=0.6, metadata=SHARE)
-    validation_days: int = field(default=0, metadata=NOT_NEGATIVE)
+    validation_days: Annotated[int, Field(ge=0)] | list[str] = 0  # a number of days, or names
     shots: Annotated[int, Field(gt=0)] | Literal["all"] | None = None
     trial_marks: bool = False
     bin_ms: float | None = field(default=None, metadata={"ge": 0.5, "le": 10_000})
@@ -175,6 +178,7 @@ class Study(Settings):
     methods: Annotated[list[Entry], BeforeValidator(_listed)] = field(metadata=NOT_EMPTY)
     settings: dict[str, Any] = field(default_factory=dict)  # for every method that has them
     tune: Annotated[Tune | None, BeforeValidator(_switched)] = None
+    ensembles: dict[Name, Members] = field(default_factory=dict)
     reference: str = ""
     showcase: Texts = field(default_factory=list)
     published: str | None = None
@@ -194,6 +198,10 @@ class Study(Settings):
             raise ValueError(
                 "with data.transfer_to, all of the other recordings are the source. Remove "
                 "protocol.source_days"
+            )
+        if self.ensembles and not self.protocol.validation_days:
+            raise ValueError(
+                "ensembles are weighted on a validation day. Set protocol.validation_days"
             )
         if self.stack and self.stack < self.seeds:
             raise ValueError(

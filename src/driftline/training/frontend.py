@@ -4,7 +4,7 @@ The choice of channels, the filter and the scaling are entries of the saved mode
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,18 @@ def own_inputs(days: Sequence[Part], smoothing: Mapping[str, Any]) -> Bundle:
     """The channels and scaling of days that a model has not met, behind its filter."""
     model = choose_channels(days, Unsmoothed()) | Bundle(info={"smoothing": smoothing})
     return scaled_on(model, days)
+
+
+def require_classes(days: Sequence[Part]) -> list[Array]:
+    if days[0].classes is None:
+        raise DeclinedError("it classifies trials, and this target is continuous")
+    return [day.classes for day in days if day.classes is not None]
+
+
+def rooted(part: Part) -> Part:
+    """Square roots steady the variance of counts. Any other signal keeps its sign."""
+    signal = part.signal.astype(np.float32)
+    return replace(part, signal=np.copysign(np.sqrt(np.abs(signal)), signal))
 
 
 def label_scaling(source: Sequence[Part]) -> Bundle:

@@ -26,6 +26,29 @@ class Layers(dict[str, Tensor]):
         self[f"{name}.bias"] = torch.zeros(len(streams.generators), 1, width, device=streams.device)
         self[f"{name}.weight"] = self[f"{name}.bias"] + 1
 
+    def add_convolution(
+        self, name: str, inputs: int, outputs: int, kernel: int, streams: Streams
+    ) -> None:
+        self[f"{name}.weight"] = streams.weights(inputs * kernel, outputs, 1, kernel, inputs)
+        self[f"{name}.bias"] = streams.weights(inputs * kernel, outputs)
+
+    def add_gate(self, name: str, streams: Streams) -> None:
+        """It starts shut."""
+        self[name] = torch.zeros(len(streams.generators), device=streams.device)
+
+    def convolved(self, name: str, x: Tensor) -> Tensor:
+        """Over the bins of (member, trial, bin, width), centred, with zeros beyond the ends."""
+        members = zip(x, self[f"{name}.weight"], self[f"{name}.bias"], strict=True)
+        # As an image one row high, with its channels last, nothing needs copying.
+        images = [
+            functional.conv2d(own.mT[:, :, None], weight.movedim(3, 1), bias, padding="same")
+            for own, weight, bias in members
+        ]
+        return torch.stack([each[:, :, 0].mT for each in images])
+
+    def gated(self, name: str, x: Tensor) -> Tensor:
+        return self[name].tanh().view(-1, *[1] * (x.dim() - 1)) * x
+
     def linear(self, name: str, x: Tensor) -> Tensor:
         rows = torch.baddbmm(self[f"{name}.bias"], x.flatten(1, -2), self[f"{name}.weight"])
         return rows.unflatten(1, x.shape[1:-1])

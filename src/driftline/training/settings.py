@@ -76,3 +76,35 @@ class MlpSettings(Smoothed, Optimised):
     def __post_init__(self) -> None:
         if min(self.hidden) < 1:
             raise ValueError("each width in `hidden` must be at least 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Augmentation(Settings):
+    """Sizes are in the unit of the scaled inputs."""
+
+    gain_sd: float = field(default=0.3, metadata=NOT_NEGATIVE)  # of its logarithm
+    offset_sd: float = field(default=0.7, metadata=NOT_NEGATIVE)
+    trend_sd: float = field(default=0.1, metadata=NOT_NEGATIVE)  # at a trial's ends
+    noise_sd: float = field(default=0.2, metadata=NOT_NEGATIVE)
+    dropped_share: float = field(default=0.2, metadata=SHARE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialBatches(Augmentation):
+    trials: int = field(default=48, metadata={**POSITIVE, "rehearsal": 4})  # in a batch
+    decay: float = field(default=2e-4, metadata=NOT_NEGATIVE)  # AdamW's
+    dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialTraining(TrialBatches):
+    """One budget for every network that classifies trials."""
+
+    steps: int = field(default=700, metadata={**POSITIVE, "rehearsal": 2})
+    peak_rate: float = field(default=3e-3, metadata=POSITIVE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialNetwork(TrialTraining):
+    longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
+    width: int = field(default=48, metadata={"ge": 4, "multiple_of": 4, "rehearsal": 8})

@@ -1,6 +1,7 @@
 """Tensors have the shape (member, sample, width)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -9,10 +10,14 @@ from driftline.bundle import Bundle
 from driftline.methods.lfda import LfdaSettings
 from driftline.methods.static.train import train
 from driftline.part import Part
+from driftline.training.augmentation import augmented
 from driftline.training.context import Context
 from driftline.training.losses import info_nce, mean_squared_error
 from driftline.training.mlp import Mlp
+from driftline.training.settings import Augmentation
 from driftline.training.streams import Streams
+
+UNCHANGED = Augmentation(**dict.fromkeys(vars(Augmentation()), 0.0))
 
 
 def fit(source: Sequence[Part], settings: LfdaSettings, context: Context) -> Bundle:
@@ -30,5 +35,5 @@ def drifted(x: Tensor, settings: LfdaSettings, streams: Streams) -> Tensor:
     fate, shift = streams.uniform(*shape), 1 + streams.integers(max(shape[1] - 1, 1), shape[0], 1)
     others = x.gather(2, (torch.arange(shape[1], device=x.device) + shift) % shape[1])
     x = torch.where(fate < settings.swapped_share, others, x) * (fate < 1 - settings.dropped_share)
-    gain = (settings.gain_sd * streams.normal(*shape)).exp()
-    return x * gain + settings.offset_sd * streams.normal(*shape)
+    sizes = replace(UNCHANGED, gain_sd=settings.gain_sd, offset_sd=settings.offset_sd)
+    return augmented(x[:, :, None], sizes, streams)[:, :, 0]

@@ -27,17 +27,23 @@ def fit(source: Sequence[Part], settings: RnnSettings, context: Context) -> Bund
     model = frontend.fit_frontend(source, Unsmoothed())
     length = windows.bins_in(settings.crop_ms, source[0].bin_s)
     crops = windows.labelled_crops(model, source, length, context.device)
-    streams, width, layers = Streams(context.seeds, context.device, "fit"), settings.width, Layers()
-    shapes = [(4 * width, len(model.info["channels"])), (4 * width, width), *[(4 * width,)] * 2]
-    for name, shape in zip(GATES, shapes, strict=True):
-        layers[name] = streams.weights(width, *shape)
-    layers.add_linear("out", width, len(model.arrays["label_centre"]), streams)
+    streams = Streams(context.seeds, context.device, "fit")
+    sizes = len(model.info["channels"]), len(model.arrays["label_centre"])
+    layers = initial(*sizes, settings.width, streams)
     optimiser = Adam(layers.starting(), settings.peak_rate, settings.decay, decoupled=True)
     for _ in annealed_steps(settings.steps, optimiser, context, streams):
         x, y, weights = crops.draw(streams, settings.crops)
         outputs, _ = run(layers, dropped(x, settings.input_dropout, streams))
         optimiser.step(windows.weighted_error(outputs, y, weights))
     return model | layers.to_bundle()
+
+
+def initial(channels: int, outputs: int, width: int, streams: Streams) -> Layers:
+    layers, shapes = Layers(), [(4 * width, channels), (4 * width, width), *[(4 * width,)] * 2]
+    for name, shape in zip(GATES, shapes, strict=True):
+        layers[name] = streams.weights(width, *shape)
+    layers.add_linear("out", width, outputs, streams)
+    return layers
 
 
 def run(layers: Layers, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from driftline.bundle import Array, Bundle
-from driftline.errors import DeclinedError
 from driftline.methods.scratch import ScratchSettings
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
-from driftline.training import frontend
+from driftline.training import frontend, linear_classes
 from driftline.training.context import Context
 
 
@@ -22,25 +20,14 @@ def fit(source: Sequence[Part], settings: ScratchSettings, context: Context) -> 
 
 
 def fit_classifier(day: Part, settings: ScratchSettings) -> Bundle:
-    assert day.classes is not None
     model = frontend.fit_frontend([day], settings.smoothing, settings.robust)
-    model, known = model | Bundle(info={"spans": settings.class_spans}), day.classes >= 0
-    if len(set(day.classes[known])) < 2:
-        raise DeclinedError("it needs labelled trials of two classes")
-    means = _span_means(model, day)[known].astype(np.float64)
-    found = LogisticRegression(C=1 / settings.class_penalty, max_iter=1000)
-    found.fit(means, day.classes[known])
-    weights = np.zeros((1 + means.shape[1], day.known_labels.shape[1]))
-    weights[0] = -np.inf  # for a class without a labelled trial
-    weights[0, found.classes_] = 0
-    # Of two classes, only the second has weights.
-    weights[:, found.classes_[-len(found.coef_) :]] = np.vstack([found.intercept_, found.coef_.T])
-    return model | Bundle({"class_weights": weights})
+    model |= Bundle(info={"spans": settings.class_spans})
+    estimator = LogisticRegression(C=1 / settings.class_penalty, max_iter=1000)
+    return model | linear_classes.fit(estimator, [day], [_span_means(model, day)])
 
 
 def classify(model: Bundle, part: Part, context: Context) -> Array:
-    means, weights = _span_means(model, part), model.arrays["class_weights"]
-    return frontend.for_each_seed(softmax(means @ weights[1:] + weights[0], axis=1), context)
+    return linear_classes.chances(model, _span_means(model, part), context)
 
 
 def _span_means(model: Bundle, part: Part) -> Array:

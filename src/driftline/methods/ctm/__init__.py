@@ -1,0 +1,22 @@
+"""The continuous thought machine (Darlow et al., NeurIPS 2025), with a token for each bin."""
+
+from dataclasses import dataclass, field
+
+from driftline.methods.interface import Stage, trial_classifier
+from driftline.settings import POSITIVE
+from driftline.training.settings import TrialNetwork
+
+
+@dataclass(frozen=True, kw_only=True)
+class CtmSettings(TrialNetwork):
+    neurons: int = field(default=64, metadata={**POSITIVE, "rehearsal": 8})  # d_model
+    ticks: int = field(default=6, metadata={"ge": 1, "le": 1000, "rehearsal": 2})
+    memory: int = field(default=10, metadata={"ge": 1, "le": 1000})  # ticks that a neuron recalls
+    pairs: int = field(default=64, metadata={"ge": 1, "le": 100_000})  # in each synchronisation
+
+
+METHOD = trial_classifier(
+    "A continuous thought machine that attends to a trial's bins",
+    Stage("driftline.methods.ctm.plain:fit", CtmSettings, trains=True, seconds=14),
+    "driftline.methods.ctm.plain:classify",
+)

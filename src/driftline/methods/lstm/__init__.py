@@ -1,0 +1,10 @@
+"""The DACTM paper's recurrent baseline. It gives no details, so this is `rnn`'s network."""
+
+from driftline.methods.interface import Stage, trial_classifier
+from driftline.training.settings import TrialNetwork
+
+METHOD = trial_classifier(
+    "An LSTM over a trial's bins, whose outputs are averaged",
+    Stage("driftline.methods.lstm.network:fit", TrialNetwork, trains=True, seconds=4),
+    "driftline.methods.lstm.network:classify",
+)

@@ -1,0 +1,24 @@
+"""S-DACTM: a trained `dactm` gains gated spiking branches (Eq. 17 to 20), and all is trained on."""
+
+from dataclasses import dataclass, field, replace
+
+from driftline.methods import dactm
+from driftline.methods.interface import Stage
+from driftline.settings import POSITIVE
+from driftline.training.settings import TrialBatches
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpikingSettings(TrialBatches):
+    spiking_steps: int = field(default=250, metadata={**POSITIVE, "rehearsal": 2})
+    spiking_rate: float = field(default=1e-3, metadata=POSITIVE)
+
+
+METHOD = replace(
+    dactm.METHOD,
+    summary="The trained `dactm`, with spiking branches added behind gates that start shut",
+    starts_from=dactm.METHOD.fit,
+    fit=Stage("driftline.methods.sdactm.train:fit", SpikingSettings, trains=True, seconds=12),
+    classify="driftline.methods.sdactm.train:classify",
+    probe="driftline.methods.sdactm.train:probe",
+)

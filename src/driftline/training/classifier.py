@@ -1,0 +1,107 @@
+"""Training and applying a network that reads a whole trial, and gives its class.
+
+Each trial is read alone, so its result does not depend on the others.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from driftline.bundle import Array, Bundle
+from driftline.part import Part
+from driftline.training import frontend, windows
+from driftline.training.augmentation import augmented
+from driftline.training.context import Context
+from driftline.training.devices import flushed_denormals
+from driftline.training.layers import Layers
+from driftline.training.optimiser import Adam, annealed_steps
+from driftline.training.pieces import Pieces
+from driftline.training.settings import TrialNetwork, TrialTraining, Unsmoothed
+from driftline.training.streams import Streams, take
+
+FIXED = "fixed."  # starts the names of weights that are not trained
+BINS_AT_ONCE = 4096
+# Of inputs (member, trial, bin, channel) and `inside` (member, trial, bin, 1), which is zero in
+# the padding. It gives logits (member, trial, class), or for each of its ticks (…, tick, class).
+Network = Callable[[Tensor, Tensor], Tensor]
+Loss = Callable[[Tensor, Tensor], Tensor]  # of logits and one-hot classes, for each trial
+
+
+def described(source: Sequence[Part], settings: TrialNetwork) -> Bundle:
+    """All of a model but its weights.
+
+    Inputs are scaled but not centred, so that `across_channels` undoes a change of gain.
+    """
+    frontend.require_classes(source)
+    model = frontend.fit_frontend([frontend.rooted(day) for day in source], Unsmoothed())
+    longest = windows.bins_in(settings.longest_ms, source[0].bin_s)
+    return model | Bundle({"input_centre": 0 * model.arrays["input_centre"]}, {"longest": longest})
+
+
+def sizes_of(model: Bundle) -> tuple[int, int]:
+    """Its numbers of channels and of classes."""
+    return len(model.info["channels"]), len(model.arrays["label_centre"])
+
+
+def cross_entropy(logits: Tensor, columns: Tensor) -> Tensor:
+    return -(logits.log_softmax(dim=-1) * columns).sum(dim=-1)
+
+
+@flushed_denormals()
+def trained(
+    model: Bundle,
+    layers: Layers,
+    network: Network,
+    source: Sequence[Part],
+    settings: TrialTraining,
+    context: Context,
+    streams: Streams,
+    loss: Loss = cross_entropy,
+) -> Bundle:
+    samples = [torch.tensor(each, device=context.device) for each in _labelled(model, source)]
+    free = [layers[name] for name in sorted(layers) if not name.startswith(FIXED)]
+    optimiser = Adam(free, settings.peak_rate, settings.decay, decoupled=True)
+    for _ in annealed_steps(settings.steps, optimiser, context, streams):
+        rows = streams.integers(len(samples[0]), settings.trials)
+        x, inside, columns = (
+            take(each.flatten(1), rows).unflatten(2, each.shape[1:]) for each in samples
+        )
+        logits = network(augmented(x, settings, streams), inside)
+        optimiser.step(loss(logits, columns).mean(dim=1))
+    return model | layers.to_bundle()
+
+
+@torch.no_grad()
+def chances(model: Bundle, part: Part, context: Context, network: Network) -> Array:
+    """(member, trial, class)."""
+    pieces = Pieces.of(part, model.info["longest"])
+    found = [
+        network(*each).softmax(dim=2).cpu().numpy() for each in batches(model, pieces, context)
+    ]
+    return pieces.by_window(np.concatenate(found, axis=1))
+
+
+def batches(model: Bundle, pieces: Pieces, context: Context) -> Iterator[list[Tensor]]:
+    inputs = frontend.inputs(model, frontend.rooted(pieces.part))
+    for some in pieces.in_batches(max(BINS_AT_ONCE // pieces.bins.shape[1], 1)):
+        yield some.for_members(inputs, len(context.seeds), context.device)
+
+
+def across_channels(x: Tensor, inside: Tensor) -> Tensor:
+    """Each bin's z-scores over its channels, which take out what the whole array shares."""
+    return functional.layer_norm(x, x.shape[3:]) * inside
+
+
+def _labelled(model: Bundle, source: Sequence[Part]) -> list[Array]:
+    by_day, classes = [Pieces.of(day, model.info["longest"]) for day in source], sizes_of(model)[1]
+    length, arrays = max(each.bins.shape[1] for each in by_day), []
+    for pieces, day in zip(by_day, source, strict=True):
+        assert day.classes is not None
+        known = pieces.only(day.classes[pieces.windows] >= 0)
+        inputs = frontend.inputs(model, frontend.rooted(day))
+        columns = np.eye(classes, dtype=np.float32)[day.classes[known.windows]]
+        arrays.append([known.rows(inputs, length), known.rows(day.valid[:, None], length), columns])
+    return [np.concatenate(each) for each in zip(*arrays, strict=True)]
