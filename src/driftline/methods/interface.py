@@ -103,5 +103,5 @@ def trial_classifier(summary: str, fit: Stage, classify: str) -> Method:
         adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
         predict=None,
         classify=classify,
-        search={"offset_sd": (0.3, 1), "noise_sd": (0.2, 0.8), "peak_rate": (1e-3, 5e-3)},
+        search={"offset_sd": (0.3, 1), "noise_sd": (0.2, 1), "peak_rate": (1e-3, 5e-3)},
     )

@@ -36,9 +36,14 @@ def described(source: Sequence[Part], settings: TrialNetwork) -> Bundle:
     Inputs are scaled but not centred, so that `across_channels` undoes a change of gain.
     """
     frontend.require_classes(source)
-    model = frontend.fit_frontend([frontend.rooted(day) for day in source], Unsmoothed())
+    days = [frontend.rooted(day) for day in source] if settings.steadied else source
+    model = frontend.fit_frontend(days, Unsmoothed())
+    centre, scale = model.arrays["input_centre"], model.arrays["input_scale"]
+    if not settings.steadied:
+        scale = np.full_like(scale, np.sqrt(np.mean(centre**2 + scale**2)))
     longest = windows.bins_in(settings.longest_ms, source[0].bin_s)
-    return model | Bundle({"input_centre": 0 * model.arrays["input_centre"]}, {"longest": longest})
+    info = {"longest": longest, "steadied": settings.steadied}
+    return model | Bundle({"input_centre": 0 * centre, "input_scale": scale}, info)
 
 
 def sizes_of(model: Bundle) -> tuple[int, int]:
@@ -85,7 +90,7 @@ def chances(model: Bundle, part: Part, context: Context, network: Network) -> Ar
 
 
 def batches(model: Bundle, pieces: Pieces, context: Context) -> Iterator[list[Tensor]]:
-    inputs = frontend.inputs(model, frontend.rooted(pieces.part))
+    inputs = _inputs(model, pieces.part)
     for some in pieces.in_batches(max(BINS_AT_ONCE // pieces.bins.shape[1], 1)):
         yield some.for_members(inputs, len(context.seeds), context.device)
 
@@ -95,13 +100,17 @@ def across_channels(x: Tensor, inside: Tensor) -> Tensor:
     return functional.layer_norm(x, x.shape[3:]) * inside
 
 
+def _inputs(model: Bundle, part: Part) -> Array:
+    return frontend.inputs(model, frontend.rooted(part) if model.info["steadied"] else part)
+
+
 def _labelled(model: Bundle, source: Sequence[Part]) -> list[Array]:
     by_day, classes = [Pieces.of(day, model.info["longest"]) for day in source], sizes_of(model)[1]
     length, arrays = max(each.bins.shape[1] for each in by_day), []
     for pieces, day in zip(by_day, source, strict=True):
         assert day.classes is not None
         known = pieces.only(day.classes[pieces.windows] >= 0)
-        inputs = frontend.inputs(model, frontend.rooted(day))
+        inputs = _inputs(model, day)
         columns = np.eye(classes, dtype=np.float32)[day.classes[known.windows]]
         arrays.append([known.rows(inputs, length), known.rows(day.valid[:, None], length), columns])
     return [np.concatenate(each) for each in zip(*arrays, strict=True)]

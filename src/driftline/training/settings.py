@@ -85,7 +85,7 @@ class Augmentation(Settings):
     gain_sd: float = field(default=0.3, metadata=NOT_NEGATIVE)  # of its logarithm
     offset_sd: float = field(default=0.7, metadata=NOT_NEGATIVE)
     trend_sd: float = field(default=0.1, metadata=NOT_NEGATIVE)  # at a trial's ends
-    noise_sd: float = field(default=0.2, metadata=NOT_NEGATIVE)
+    noise_sd: float = field(default=0.5, metadata=NOT_NEGATIVE)
     dropped_share: float = field(default=0.2, metadata=SHARE)
 
 
@@ -108,3 +108,4 @@ class TrialTraining(TrialBatches):
 class TrialNetwork(TrialTraining):
     longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
     width: int = field(default=48, metadata={"ge": 4, "multiple_of": 4, "rehearsal": 8})
+    steadied: bool = True  # square roots, and a scale for each channel; or counts, and one for all

@@ -11,6 +11,7 @@ from driftline.methods.interface import Stage, trial_classifier
 
 @dataclass(frozen=True, kw_only=True)
 class DactmSettings(CtmSettings):
+    steadied: bool = False
     drift_fusion: bool = True  # Eq. 4 to 8
     drift_context: bool = True  # Eq. 9 to 12
     dual_path: bool = True  # Eq. 15 and 16
