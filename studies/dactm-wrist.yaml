@@ -16,7 +16,7 @@ protocol:
   bin_ms: 50
   window: {from: go_cue_time, length_ms: 1000}
 methods:
-  - lda
+  - lda: {sweep: {shrinkage: [0.1, 0.2, 0.4, 0.6, 0.8, 0.95]}}
   - lstm
   - taff
   - ctm
@@ -25,6 +25,8 @@ methods:
       variant: B
       variants:
         no-drift: {drift_fusion: false, drift_context: false}
+        steadied: {steadied: true}
+        steadied no-drift: {steadied: true, drift_fusion: false, drift_context: false}
         no-fusion: {drift_fusion: false}
         no-context: {drift_context: false}
         one-path: {dual_path: false}

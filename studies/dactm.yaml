@@ -36,6 +36,7 @@ methods:
       variant: B
       variants:
         no-drift: {drift_fusion: false, drift_context: false}
+        steadied: {steadied: true}          # with the baselines' input scaling
   - dactm: {variant: C, neurons: 256, width: 192, dropout: 0.25}
   - sdactm: {variant: G, drift_fusion: false, drift_context: false}
   - sdactm: {variant: H}

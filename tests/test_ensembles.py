@@ -103,10 +103,11 @@ def test_a_member_that_declines_is_the_ensembles_reason(tmp_path):
     [
         ({"validation_days": 0}, "Set protocol.validation_days"),
         ({"validation_days": ["day0"]}, "day0 is a source day"),
-        ({"validation_days": ["day7"]}, "validation_days: no day is named 'day7'"),
+        ({"validation_days": -1}, "give a number of days, or their names"),
+        ({"validation_days": "day7"}, "validation_days: no day is named 'day7'"),
         ({"ensembles": {"e": ["wiener", "renrom"]}}, "ensembles.e: 'renrom' is not among the runs"),
         ({"ensembles": {"e": ["wiener", "Wiener"]}}, "listed twice"),
-        ({"ensembles": {"e": ["wiener"]}}, "ensembles.e"),
+        ({"ensembles": {"e": ["wiener"]}}, "ensembles.e: list two to four runs"),
         ({"methods": [{"wiener": {"split": "random"}}, "renorm"]}, "wiener is leaky"),
     ],
 )

@@ -83,7 +83,7 @@ class Method:
     multi_task: bool = False  # One model gets every target's labels, in `Part.tasks`.
     causal: bool = True  # given a causal filter, a prediction depends on no later bin
     search: Mapping[str, Sequence[float]] = field(default_factory=dict)  # what `tune` may try
-    from_description: bool = False  # Its paper could not be read, so this is only in its style.
+    from_description: bool = False  # No full account could be read, so this is only in its style.
 
     @property
     def stages(self) -> list[Stage]:

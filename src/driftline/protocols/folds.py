@@ -8,11 +8,6 @@ from driftline.errors import InputError, choices
 from driftline.names import days_named
 from driftline.settings import POSITIVE, Settings
 
-TOO_FEW = (
-    "protocol.validation_days: too few days follow the source. Lower it or, to name a day, write "
-    "[name]."
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class SourceDays(Settings):
@@ -61,7 +56,7 @@ def make_folds(
         validation = _validation(names, source, validation_days)
         new = [day for day in days if day not in source + validation]
         if validation and not new:
-            raise InputError(TOO_FEW)
+            raise InputError("protocol.validation_days: too few days are left to test. Take fewer.")
         folds = [Fold(source, new, source, validation)]
     if not folds or not folds[0].new:
         raise InputError(f"protocol.source_days: {_none_left(names, choice)}")
@@ -77,7 +72,10 @@ def _validation(names: Sequence[str], source: list[int], wanted: int | list[str]
         return found
     following = range(max(source, default=0) + 1, len(names))
     if len(following) < wanted:
-        raise InputError(TOO_FEW)
+        raise InputError(
+            "protocol.validation_days: too few days follow the source. Lower it or, to name a day, "
+            "write [name]."
+        )
     return [*following[:wanted]]
 
 

@@ -26,7 +26,7 @@ def weights_table(results: Results) -> list[Table]:
     cells = [[*row[:3], with_spread(*row[3:])] for row in table.itertuples(index=False)]
     caption = (
         "Each ensemble's weights, ± SD over seeds. They were chosen for each seed, in steps of "
-        "0.05, on the validation days. No later day played a part."
+        "0.05, on the validation days. No test day played a part."
     )
     return [Table("ensembles", results.marked(caption), table, header, cells)]
 

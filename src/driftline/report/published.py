@@ -80,7 +80,8 @@ class Paper:
         return Table(name, self._caption(table), pd.DataFrame(rows), header, cells)
 
     def _caption(self, table: dict[str, Any]) -> str:
-        notes = [table["title"], "Our means over seeds, with the paper's values in brackets."]
+        brackets = ", with the paper's values in brackets" * any(table["rows"].values())
+        notes = [table["title"], f"Our means over seeds{brackets}."]
         notes.append("A dash is a score that this run does not have.")
         if not all(map(self._is_its_data, table["cases"])):
             notes.append("Its values are withheld where this is not its own data.")

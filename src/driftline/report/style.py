@@ -24,6 +24,7 @@ COLOURS += ["#332288", "#999933", "#882255", "#44AA99", "#AA4499"]
 COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#EE7733"]
 COLOURS += ["#8C8C8C", "#B8860B", "#6699CC", "#004488", "#BB5566", "#228833", "#997700", "#AA3377"]
 COLOURS += ["#999999", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#882255"]
+COLOURS += ["#000000", "#0072B2", "#CC79A7", "#332288"]
 MARKERS = (
     "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
 )
@@ -58,7 +59,7 @@ def line_of(run: Run, runs: Sequence[Run]) -> dict[str, Any]:
     """Colour shows the method and dashes the access class; further variants change the marker."""
     alike = [each for each in runs if (each.method, each.access) == (run.method, run.access)]
     marker = MARKERS[(run.colour + alike.index(run)) % len(MARKERS)]
-    colour = COLOURS[alike.index(run) % len(COLOURS)] if run.kind == "variant" else colour_of(run)
+    colour = COLOURS[runs.index(run) % len(COLOURS)] if run.kind == "variant" else colour_of(run)
     return {"color": colour, "linestyle": LINES[run.access], "marker": marker} | (
         {"markerfacecolor": "white", "alpha": 0.6} if run.kind == "tuned" else {}
     )

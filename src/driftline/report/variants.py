@@ -55,5 +55,5 @@ def tuning_table(results: Results) -> list[Table]:
     cells = [[number(v) if isinstance(v, float) else str(v) for v in row.values()] for row in rows]
     where = "the last third of the last source day's calibration part"
     where = "the validation days" if results.settings["protocol"]["validation_days"] else where
-    caption = f"What tuning chose, by R² or accuracy on {where}. No later day played a part."
+    caption = f"What tuning chose, by R² or accuracy on {where}. No test day played a part."
     return [Table("tuning", results.marked(caption), pd.DataFrame(rows), header, cells)]

@@ -35,7 +35,7 @@ def _ensemble(place: int, ensemble: Ensemble) -> dict[str, Any]:
         "changes": {},
         "candidates": [],
         "summary": "A weighted mean of other runs' predictions",
-        "colour": place,
+        "colour": len(REGISTRY) + place,
         "offline": any(run.offline for run in ensemble.members),
         "leaky": False,
         "from_description": False,

@@ -52,6 +52,20 @@ def _as_source_days(value: Any) -> Any:
     return {"first": value} if word.lstrip("-").replace(".", "").isdigit() else {"named": [value]}
 
 
+def _count_or_names(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return value
+    if isinstance(value, list | dict) or str(value).startswith("-"):
+        raise ValueError("give a number of days, or their names")
+    return int(value) if str(value).isdecimal() else [value]
+
+
+def _members(labels: list[str]) -> list[str]:
+    if not 2 <= len(labels) <= 4:  # The grid of weights grows tenfold with each.
+        raise ValueError("list two to four runs. A label with a comma needs quotes")
+    return labels
+
+
 def _switched(value: Any) -> Any:
     switches: dict[str, Any] = {"true": {}, "false": None}
     return switches.get(str(value).lower(), value)
@@ -72,9 +86,7 @@ def _file_name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_file_name)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
 Entry = Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)]
-Members = Annotated[
-    list[str], Field(min_length=2, max_length=4)
-]  # The grid grows 20-fold with each.
+Members = Annotated[Texts, AfterValidator(_members)]
 NOT_EMPTY = {"min_length": 1}
 LARGEST_GRID = 100_000
 STACK_ON_A_GPU = 128
@@ -153,7 +165,7 @@ class Protocol(Settings):
         default=SourceDays(first=1)
     )
     calibration: float = field(default=0.6, metadata=SHARE)
-    validation_days: Annotated[int, Field(ge=0)] | list[str] = 0  # a number of days, or names
+    validation_days: Annotated[int | list[str], BeforeValidator(_count_or_names)] = 0
     shots: Annotated[int, Field(gt=0)] | Literal["all"] | None = None
     trial_marks: bool = False
     bin_ms: float | None = field(default=None, metadata={"ge": 0.5, "le": 10_000})
