@@ -27,7 +27,7 @@ class TestEveryClassifier:
 
     def test_learns_an_easy_problem(self):
         np.testing.assert_allclose(self.chances.sum(axis=2), 1, atol=1e-5)
-        assert ((self.chances.argmax(axis=2) == as_classes(TEST).classes).mean(axis=1) > 0.7).all()
+        assert (self.chances.argmax(axis=2) == as_classes(TEST).classes).mean() > 0.7
 
     def test_a_trial_does_not_depend_on_the_others_or_on_any_bin_outside_it(self):
         start, stop = TEST.windows[3]

@@ -290,6 +290,7 @@ def made_up(r2_by_run, *, simulated=False, source="ma-2023"):
         "declined": pd.DataFrame({"run": [], "job_failed": np.array([], bool)}),
         "recordings": pd.DataFrame({"simulated": [simulated]}),
         "settings": {"seeds": 5, "protocol": {"shots": 8}, "data": {"source": {source: {}}}},
+        "confusions": {},
     }
     return Results(**dict.fromkeys(Results.__dataclass_fields__) | given)
 

@@ -26,7 +26,8 @@ SHOTS = 15
 # Where the shared small budgets are too small to learn anything.
 ENOUGH = {"cyclegan": {"epochs": 30, "generator_rate": 0.01, "dropout": 0.05}}
 ENOUGH |= {"rnn": {"peak_rate": 0.03}, "ndt2": {"peak_rate": 0.01, "steps": 80}}
-ENOUGH |= {"ctm": {"peak_rate": 0.01, "steps": 150}}
+ENOUGH |= {name: {"peak_rate": 0.01, "steps": 100} for name in ("lstm", "taff", "dactm", "sdactm")}
+ENOUGH |= {"ctm": {"peak_rate": 0.01, "steps": 200}}
 CLASSIFIERS = [name for name in REGISTRY if not load_method(name).predict]  # in their own file
 # `stereotype` needs a class beside its target, so it is in test_few_shot.py.
 METHODS = [name for name in REGISTRY if name not in ("stereotype", *CLASSIFIERS)]

@@ -16,7 +16,7 @@ from driftline.methods.wiener import WienerSettings
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
 from driftline.protocols.cross_day import part_labels, signal_part
-from driftline.protocols.settings import Split, Target, Window
+from driftline.protocols.settings import Shots, Split, Target, Window
 from driftline.runner.publish import publish
 from driftline.runner.workspace import Workspace
 from driftline.scoring.online import lag, online_metrics
@@ -44,7 +44,7 @@ def test_methods_get_every_bin_and_no_marks_and_the_same_bins_are_scored(simulat
     np.testing.assert_array_equal(test["labels"], as_before["labels"])
     assert np.isfinite(test["all_labels"]).mean() > 0.99 > np.isfinite(test["labels"]).mean()
 
-    shots = part_labels(recording, online, "calibration", POSITION, 3).arrays["labels"]
+    shots = part_labels(recording, online, "calibration", POSITION, Shots(count=3)).arrays["labels"]
     third_ends = signal_part(recording, marked, "calibration").windows[2, 1]
     assert np.flatnonzero(np.isfinite(shots[:, 0])).max() in (third_ends - 1, third_ends - 2)
     told = Split(calibration=0.6, window=window, online=True, trial_marks=True)
