@@ -99,7 +99,8 @@ def show_results(workspace: Workspace, console: Console) -> None:
 
 def _show_scores(rows: list[dict[str, str]], console: Console) -> None:
     table = Table("Method", "Access", box=None)
-    for target in dict.fromkeys(row["target"] for row in rows):
+    targets = dict.fromkeys(row["target"] for row in rows)
+    for target in targets:
         table.add_column(target, justify="right")
     table.add_column("")
     for label in dict.fromkeys(row["run"] for row in rows):
@@ -110,6 +111,6 @@ def _show_scores(rows: list[dict[str, str]], console: Console) -> None:
     console.print(table)
     for label, why in dict.fromkeys((row["run"], row["why_missing"]) for row in rows):
         lacking = [r["target"] for r in rows if (r["run"], r["why_missing"]) == (label, why)]
-        which = f" for {', '.join(lacking)}" if len(lacking) < len(table.columns) - 3 else ""
+        which = f" for {', '.join(lacking)}" if len(lacking) < len(targets) else ""
         if why:
             console.print(f"{label} has no score{which}: {why}.")

@@ -69,3 +69,8 @@ def measure(labels: Bundle, decoded: Bundle) -> tuple[dict[str, Array], Array]:
     truth, predictions = scored_bins(labels.arrays["labels"], predictions)
     metrics = {name: compute(truth, predictions) for name, compute in METRICS.items()}
     return metrics, np.isnan(predictions[:, 0, 0])
+
+
+def main_score(labels: Bundle, decoded: Bundle) -> Array:
+    """R² or, for a class, accuracy."""
+    return next(iter(measure(labels, decoded)[0].values()))

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from driftline.bundle import Bundle
-from driftline.scoring.metrics import measure
+from driftline.scoring.metrics import main_score
 
 
 def choose(out: Path, *, candidates: list[list[dict[str, Path]]]) -> None:
@@ -19,5 +19,4 @@ def _score(predictions: Path, labels: Path) -> float:
     decoded = Bundle.load(predictions)
     if "declined" in decoded.info:
         return np.nan
-    main, *_ = measure(Bundle.load(labels), decoded)[0].values()
-    return float(main.mean())
+    return float(main_score(Bundle.load(labels), decoded).mean())

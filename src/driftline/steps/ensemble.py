@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from driftline.bundle import Array, Bundle
-from driftline.scoring.metrics import measure
+from driftline.scoring.metrics import main_score
 
 STEPS = 20  # so weights are multiples of 0.05
 TIE = 1e-9
@@ -40,8 +40,7 @@ def grid(count: int) -> Array:
 
 
 def _score(weights: Array, labels: Bundle, decoded: Sequence[Bundle]) -> Array:
-    main, *_ = measure(labels, _weighted(weights[None], decoded))[0].values()
-    return main
+    return main_score(labels, _weighted(weights[None], decoded))
 
 
 def _weighted(weights: Array, decoded: Sequence[Bundle]) -> Bundle:

@@ -20,10 +20,9 @@ from driftline.training.layers import Layers
 from driftline.training.optimiser import Adam, annealed_steps
 from driftline.training.pieces import Pieces
 from driftline.training.settings import TrialNetwork, TrialTraining, Unsmoothed
-from driftline.training.streams import Streams, take
+from driftline.training.streams import Streams
 
 FIXED = "fixed."  # starts the names of weights that are not trained
-BINS_AT_ONCE = 4096
 # Of inputs (member, trial, bin, channel) and `inside` (member, trial, bin, 1), which is zero in
 # the padding. It gives logits (member, trial, class), or for each of its ticks (…, tick, class).
 Network = Callable[[Tensor, Tensor], Tensor]
@@ -70,10 +69,7 @@ def trained(
     free = [layers[name] for name in sorted(layers) if not name.startswith(FIXED)]
     optimiser = Adam(free, settings.peak_rate, settings.decay, decoupled=True)
     for _ in annealed_steps(settings.steps, optimiser, context, streams):
-        rows = streams.integers(len(samples[0]), settings.trials)
-        x, inside, columns = (
-            take(each.flatten(1), rows).unflatten(2, each.shape[1:]) for each in samples
-        )
+        x, inside, columns = streams.samples(samples, settings.trials)
         logits = network(augmented(x, settings, streams), inside)
         optimiser.step(loss(logits, columns).mean(dim=1))
     return model | layers.to_bundle()
@@ -91,7 +87,7 @@ def chances(model: Bundle, part: Part, context: Context, network: Network) -> Ar
 
 def batches(model: Bundle, pieces: Pieces, context: Context) -> Iterator[list[Tensor]]:
     inputs = _inputs(model, pieces.part)
-    for some in pieces.in_batches(max(BINS_AT_ONCE // pieces.bins.shape[1], 1)):
+    for some in pieces.in_batches():
         yield some.for_members(inputs, len(context.seeds), context.device)
 
 

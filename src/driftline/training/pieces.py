@@ -11,6 +11,8 @@ from torch import Tensor
 from driftline.bundle import Array
 from driftline.part import Part, spans_of
 
+BINS_AT_ONCE = 4096
+
 
 @dataclass(frozen=True)
 class Pieces:
@@ -39,7 +41,9 @@ class Pieces:
     def only(self, kept: Array | slice) -> "Pieces":
         return Pieces(self.part, self.windows[kept], self.bins[kept], self.inside[kept])
 
-    def in_batches(self, size: int) -> Iterator["Pieces"]:
+    def in_batches(self, size: int = 0) -> Iterator["Pieces"]:
+        """Of `size` pieces or, by default, of about `BINS_AT_ONCE` bins."""
+        size = size or max(BINS_AT_ONCE // self.bins.shape[1], 1)
         return (self.only(slice(first, first + size)) for first in range(0, len(self), size))
 
     def for_members(
@@ -67,3 +71,8 @@ class Pieces:
         sizes, firsts = self.inside.sum(axis=1), np.unique(self.windows, return_index=True)[1]
         sums = np.add.reduceat(values * sizes[:, None], firsts, axis=1)
         return sums / np.add.reduceat(sizes, firsts)[:, None]
+
+
+def time_mean(values: Tensor, inside: Tensor) -> Tensor:
+    """Over the bins of (member, piece, place, width), which must be zero in the padding."""
+    return values.sum(dim=2) / inside.sum(dim=2)

@@ -43,6 +43,14 @@ class Streams:
             return self.integers(2**62, *shape) % bound.view(-1, *[1] * len(shape))
         return self.for_members(self._draw(shape, torch.int64, Tensor.random_, bound))
 
+    def samples(self, arrays: Sequence[Tensor], count: int) -> list[Tensor]:
+        """The same random rows of each, with replacement: from (row, …) to (member, count, …)."""
+        rows = self.integers(len(arrays[0]), count)
+        return [
+            take(each.reshape(len(each), -1), rows).view(*rows.shape, *each.shape[1:])
+            for each in arrays
+        ]
+
     def batches(self, samples: int | Sizes, size: int) -> Tensor:
         """One shuffled epoch of whole batches: indices of shape (step, member, sample).
 

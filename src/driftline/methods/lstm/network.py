@@ -11,6 +11,7 @@ from driftline.part import Part
 from driftline.training import classifier
 from driftline.training.context import Context
 from driftline.training.layers import Layers, dropped
+from driftline.training.pieces import time_mean
 from driftline.training.settings import TrialNetwork
 from driftline.training.streams import Streams
 
@@ -32,4 +33,4 @@ def logits(
     layers: Layers, x: Tensor, inside: Tensor, dropout: float = 0.0, noise: Streams | None = None
 ) -> Tensor:
     by_bin, _ = lstm.run(layers, dropped(classifier.across_channels(x, inside), dropout, noise))
-    return (by_bin * inside).sum(dim=2) / inside.sum(dim=2)
+    return time_mean(by_bin * inside, inside)

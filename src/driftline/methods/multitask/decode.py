@@ -7,15 +7,14 @@ import torch
 from torch import Tensor
 
 from driftline.bundle import Array, Bundle
-from driftline.methods.multitask.network import Network, time_mean
+from driftline.methods.multitask.network import Network
 from driftline.methods.multitask.trials import inputs_of
 from driftline.part import Part
 from driftline.training import frontend, tasks
 from driftline.training.context import Context
 from driftline.training.layers import Layers
-from driftline.training.pieces import Pieces
+from driftline.training.pieces import Pieces, time_mean
 
-BINS_AT_ONCE = 4096
 Head = Callable[[Layers, Tensor, Tensor], Tensor]  # of the features, and what is not padding
 
 
@@ -39,7 +38,7 @@ def read(model: Bundle, part: Part, context: Context, head: Head) -> tuple[Piece
     network, pieces = Network.of(model, context.device), Pieces.of(part, model.info["longest"])
     (inputs, filter_index), outputs = inputs_of(model, part), []
     members, units = network.layers.members, network.layers["filter"].shape[2]
-    for some in pieces.in_batches(max(BINS_AT_ONCE // pieces.bins.shape[1], 1)):
+    for some in pieces.in_batches():
         x, inside = some.for_members(inputs, members, context.device, width=units)
         filters = torch.full(x.shape[:2], filter_index, device=context.device)
         features = network.features(x, inside, filters)

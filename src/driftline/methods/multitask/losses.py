@@ -1,4 +1,4 @@
-"""The terms of Eq. 11. Each has one value for each member."""
+"""Eq. 4 to 10, the terms of Eq. 11. Each has one value for each member."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from driftline.methods.multitask.network import IDENTITY, time_mean
+from driftline.methods.multitask.network import IDENTITY
 from driftline.methods.multitask.trials import Batch
 from driftline.training.layers import Layers
+from driftline.training.pieces import time_mean
 from driftline.training.windows import weighted_error
 
 TINY = 1e-12

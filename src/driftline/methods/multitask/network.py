@@ -1,4 +1,4 @@
-"""Eq. 1 to 3 and 5 to 10. Activations are (member, trial, bin, width).
+"""Eq. 1 to 3, and the heads. Activations are (member, trial, bin, width).
 
 `inside` is (member, trial, bin, 1), and zero in the padding. No output depends on the padding.
 """
@@ -118,11 +118,6 @@ class Network:
 
     def _mixed(self, level: int, x: Tensor, inside: Tensor) -> Tensor:
         return self.layers.linear(f"block{level}.mix", x)
-
-
-def time_mean(features: Tensor, inside: Tensor) -> Tensor:
-    """Eq. 5, of features that are zero in the padding."""
-    return features.sum(dim=2) / inside.sum(dim=2)
 
 
 def without_some_units(x: Tensor, share: float, streams: Streams) -> Tensor:

@@ -13,7 +13,7 @@ from driftline.errors import DeclinedError
 from driftline.part import Part
 from driftline.training import frontend, tasks, windows
 from driftline.training.pieces import Pieces
-from driftline.training.streams import Streams, take
+from driftline.training.streams import Streams
 
 
 class Batch(NamedTuple):
@@ -69,11 +69,7 @@ class Trials:
         return cls([torch.as_tensor(each, device=device) for each in joined])
 
     def draw(self, streams: Streams, count: int) -> Batch:
-        rows = streams.integers(len(self.arrays[0]), count)
-        x, inside, filters, days, *labels = (
-            take(each.reshape(len(each), -1), rows).view(*rows.shape, *each.shape[1:])
-            for each in self.arrays
-        )
+        x, inside, filters, days, *labels = streams.samples(self.arrays, count)
         return Batch(x, inside, filters, days, labels)
 
 

@@ -7,10 +7,11 @@ import torch
 
 from driftline.bundle import Bundle
 from driftline.methods.multitask import TransferSettings, decode, selection
-from driftline.methods.multitask.network import IDENTITY, time_mean
+from driftline.methods.multitask.network import IDENTITY
 from driftline.part import Part
 from driftline.training.context import Context
 from driftline.training.layers import Layers
+from driftline.training.pieces import time_mean
 
 MOST_TRIALS = 1500
 

@@ -48,10 +48,8 @@ def probe(model: Bundle, part: Part, context: Context) -> dict[str, Array]:
         shares = inside[..., 0] / inside.sum(dim=2)
         for name, calls in rates.items():
             means = torch.stack(calls).mean(dim=(0, -1))
-            if name in (
-                "stem",
-                "keys_values",
-            ):  # They fire in the padding too, which nothing reads.
+            # These fire in the padding too, which nothing reads.
+            if name in ("stem", "keys_values"):
                 means = (means[:, :, : x.shape[2]] * shares).sum(dim=2)
             by_trial[name].append(means.view(*x.shape[:2], -1).mean(dim=2))
     found = {

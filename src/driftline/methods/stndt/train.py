@@ -18,7 +18,7 @@ from driftline.training.losses import info_nce, log_mean_rates, poisson
 from driftline.training.optimiser import Adam, annealed_steps
 from driftline.training.pieces import Pieces
 from driftline.training.settings import FilterSettings
-from driftline.training.streams import Streams, take
+from driftline.training.streams import Streams
 
 HIDDEN_IN_A_VIEW, TEMPERATURE = 0.05, 0.07
 TRIALS_AT_ONCE = 32
@@ -35,8 +35,7 @@ def fit(source: Sequence[Part], settings: StndtSettings, context: Context) -> Bu
     layers["log_rates.bias"] += log_mean_rates(model, context.device)
     optimiser = Adam(layers.starting(), settings.peak_rate, settings.decay, decoupled=True)
     for _ in annealed_steps(settings.steps, optimiser, context, streams):
-        rows = streams.integers(len(pieces), settings.trials)
-        batch = [take(each.flatten(1), rows).unflatten(2, each.shape[1:]) for each in trials]
+        batch = streams.samples(trials, settings.trials)
         optimiser.step(loss(layers, batch, settings, streams))
 
     model |= layers.to_bundle()

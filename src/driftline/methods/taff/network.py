@@ -11,6 +11,7 @@ from driftline.part import Part
 from driftline.training import classifier
 from driftline.training.context import Context
 from driftline.training.layers import Layers, dropped
+from driftline.training.pieces import time_mean
 from driftline.training.settings import TrialNetwork
 from driftline.training.streams import Streams
 
@@ -34,4 +35,4 @@ def logits(
     layers: Layers, x: Tensor, inside: Tensor, dropout: float = 0.0, noise: Streams | None = None
 ) -> Tensor:
     tokens = stem(layers, classifier.across_channels(x, inside), inside)
-    return layers.mlp("head", dropped(tokens.sum(dim=2) / inside.sum(dim=2), dropout, noise))
+    return layers.mlp("head", dropped(time_mean(tokens, inside), dropout, noise))
