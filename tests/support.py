@@ -53,6 +53,7 @@ QUICK |= {
     "spiking_steps": 4,
     "ticks": 3,
     "depth": 1,
+    "synthesis_steps": 5,
 }
 
 

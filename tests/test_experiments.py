@@ -281,7 +281,7 @@ def made_up(r2_by_run, *, simulated=False, source="ma-2023"):
         for label, r2 in r2_by_run.items()
         for seed in range(5)
     )
-    blank = dict.fromkeys(Run.__dataclass_fields__, "") | {"kind": "listed", "leaky": False}
+    blank = dict.fromkeys(Run.__dataclass_fields__, "") | {"kind": "listed"}
     runs = [
         Run(**blank | {"label": label, "from_description": label == "lfda"}) for label in r2_by_run
     ]
@@ -289,7 +289,11 @@ def made_up(r2_by_run, *, simulated=False, source="ma-2023"):
     given |= {
         "declined": pd.DataFrame({"run": [], "job_failed": np.array([], bool)}),
         "recordings": pd.DataFrame({"simulated": [simulated]}),
-        "settings": {"seeds": 5, "protocol": {"shots": 8}, "data": {"source": {source: {}}}},
+        "settings": {
+            "seeds": 5,
+            "protocol": {"shots": 8, "kind": "cross-day"},
+            "data": {"source": {source: {}}},
+        },
         "confusions": {},
     }
     return Results(**dict.fromkeys(Results.__dataclass_fields__) | given)

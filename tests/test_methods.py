@@ -28,9 +28,11 @@ ENOUGH = {"cyclegan": {"epochs": 30, "generator_rate": 0.01, "dropout": 0.05}}
 ENOUGH |= {"rnn": {"peak_rate": 0.03}, "ndt2": {"peak_rate": 0.01, "steps": 80}}
 ENOUGH |= {name: {"peak_rate": 0.01, "steps": 100} for name in ("lstm", "taff", "dactm", "sdactm")}
 ENOUGH |= {"ctm": {"peak_rate": 0.01, "steps": 200}}
-CLASSIFIERS = [name for name in REGISTRY if not load_method(name).predict]  # in their own file
+# These two kinds have their own files.
+FOR_EEG = [name for name in REGISTRY if load_method(name).extra == "eeg"]
+CLASSIFIERS = [name for name in REGISTRY if not load_method(name).predict and name not in FOR_EEG]
 # `stereotype` needs a class beside its target, so it is in test_few_shot.py.
-METHODS = [name for name in REGISTRY if name not in ("stereotype", *CLASSIFIERS)]
+METHODS = [name for name in REGISTRY if name not in ("stereotype", *CLASSIFIERS, *FOR_EEG)]
 CASES = [(name, access) for name in METHODS for access in load_method(name).adapt]
 
 
@@ -74,7 +76,7 @@ def handed(access):
 def run_of(name, access, **settings):
     study = {
         "name": "conformance",
-        "data": {"files": "none", "targets": {"position": "none"}},
+        "data": {"files": "none", "rest": "none", "targets": {"position": "none"}},
         "protocol": {"shots": SHOTS},
         "methods": [quick(name, access=access, **ENOUGH.get(name, {}) | settings)],
     }

@@ -12,7 +12,7 @@ from driftline.errors import InputError
 from driftline.onboarding.inspection import inspect_file
 from driftline.onboarding.printout import printout
 from driftline.onboarding.template import write_study
-from driftline.sources.stand_ins import eeg, falcon, perich, xds
+from driftline.sources.stand_ins import falcon, perich, xds
 from driftline.study.expand import expand_file
 from driftline.study.load import load_study
 
@@ -88,7 +88,6 @@ def test_init_copes_without_electrodes_trials_dates_or_one_bin_width(tmp_path):
         (perich.write, "sub-M_ses-RT-2014011{}.nwb"),
         (falcon.write, "sub-MonkeyN-held-in-calib_ses-2020-10-2{}-Run1.nwb"),
         (xds.write, "Spike_2012082{}_001.mat"),
-        (eeg.write_physionet, "S00{}/run.edf"),
     ],
 )
 def test_init_reads_each_public_layout(tmp_path, write, name):
@@ -97,8 +96,7 @@ def test_init_reads_each_public_layout(tmp_path, write, name):
         path.parent.mkdir(parents=True, exist_ok=True)
         write(path, pattern=name.format(day), part=0)
     study = write_study(tmp_path / "data", tmp_path / "study.yaml")
-    found = wiener_scores(study)
-    assert found == [] if name.endswith("edf") else max(found) > 0.2
+    assert max(wiener_scores(study)) > 0.2
 
 
 @needs_recordings

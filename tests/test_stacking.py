@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from support import build, quick, r2_of, read_rows, tuned_counts, write_binned, write_study
-from test_methods import SEEDS, SOURCE, as_classes, easy_day, handed, run_of, trained
+from test_methods import FOR_EEG, SEEDS, SOURCE, as_classes, easy_day, handed, run_of, trained
 
 from driftline.bundle import Bundle
 from driftline.errors import InputError
@@ -38,6 +38,7 @@ CONTEXT = Context(seeds=SEEDS, source=(SOURCE,))
 TRAINING = {
     stage: (name, access)
     for name in reversed(REGISTRY)
+    if name not in FOR_EEG
     for access, adaptation in load_method(name).adapt.items()
     for stage in (load_method(name).fit, adaptation)
     if isinstance(stage, Stage) and stage.trains

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from driftline.errors import InputError
 
-LIBRARIES = {"eeg": ("edfio", "mne", "moabb"), "falcon": ("falcon_challenge",)}
+LIBRARIES = {"eeg": ("edfio", "mne", "moabb", "pyriemann"), "falcon": ("falcon_challenge",)}
 
 
 def require_extra(extra: str) -> None:

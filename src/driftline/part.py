@@ -10,7 +10,10 @@ from driftline.bundle import Array, Bundle
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """Continuous raw bins. Spans are rows of (first bin, one past the last)."""
+    """Continuous bins, raw unless the method's settings are `Filtered`.
+
+    Spans are rows of (first bin, one past the last).
+    """
 
     signal: Array  # (time, channel); meaningless outside the segments
     channels: tuple[str, ...]  # equal names on two days mean the same channel
@@ -24,6 +27,7 @@ class Part:
     classes: Array | None = None
     # For a multi-task method, in place of those two: the part again, with each target's labels.
     targets: Mapping[str, "Part"] = field(default_factory=dict)
+    rest: "Part | None" = None  # a source's resting stretches, for a method that adapts to rest
 
     @property
     def tasks(self) -> Mapping[str, "Part"]:

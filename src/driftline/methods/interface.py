@@ -11,6 +11,7 @@
     stream(model: Bundle, channels, bin_s, context) -> step
     step(one bin: array (channel,)) -> array (seed, output), equal to `predict` on one segment
 
+A method that can adapt to `rest` is given that as its day, and each source's as `Part.rest`.
 Without `classify`, a class is decoded as `predict`'s largest mean output over the trial.
 Any of them may raise `DeclinedError`. Methods that name the same stage with equal settings share
 its result.
@@ -75,6 +76,7 @@ class Method:
     probe: str | None = None
     features: str | None = None
     # portrait(source model, source days' test parts, the adapt settings, context) -> Bundle
+    # With `rest` access, the new person's test part comes last, with their rest.
     portrait: str | None = None
     stream: str | None = None
     # Where predicting can be slow: rough CPU seconds as in `Stage`, from the fit's settings.
@@ -84,6 +86,10 @@ class Method:
     causal: bool = True  # given a causal filter, a prediction depends on no later bin
     search: Mapping[str, Sequence[float]] = field(default_factory=dict)  # what `tune` may try
     from_description: bool = False  # No full account could be read, so this is only in its style.
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # where not its settings' own
+    # What its functions load by import string, given the fit's settings. It joins their keys.
+    loads: Callable[[Any], Sequence[str]] = lambda settings: ()
+    extra: str = ""  # of Driftline's, if it needs one
 
     @property
     def stages(self) -> list[Stage]:

@@ -39,6 +39,20 @@ REGISTRY = {
     "ctm": "driftline.methods.ctm:METHOD",
     "dactm": "driftline.methods.dactm:METHOD",
     "sdactm": "driftline.methods.sdactm:METHOD",
+    "riemann": "driftline.methods.riemann:METHOD",
+    "eegnet": "driftline.methods.backbones:EEGNET",
+    "deepconvnet": "driftline.methods.backbones:DEEPCONVNET",
+    "conformer": "driftline.methods.backbones:CONFORMER",
+    "hscnn": "driftline.methods.backbones:HSCNN",
+    "cram": "driftline.methods.backbones:CRAM",
+    "gcram": "driftline.methods.backbones:GCRAM",
+    "jeon": "driftline.methods.backbones:JEON",
+    "min2net": "driftline.methods.backbones:MIN2NET",
+    "eegnet-bcm": "driftline.methods.bcm:EEGNET",
+    "cram-bcm": "driftline.methods.bcm:CRAM",
+    "conformer-bcm": "driftline.methods.bcm:CONFORMER",
+    "eegnet-restl": "driftline.methods.restl:EEGNET",
+    "conformer-restl": "driftline.methods.restl:CONFORMER",
 }
 
 

@@ -15,6 +15,7 @@ from driftline.onboarding.inspection import Inspection
 
 SUCCESS = {"result": "R", "outcome": "success", "success": "True", "is_successful": "True"}
 MOVEMENT = re.compile(r"vel|curs_v|pos|curs_p|kin|force|emg", re.IGNORECASE)
+REST = re.compile(r"t0|baseline|rest(ing)?", re.IGNORECASE)
 NOT_THE_ARM = re.compile(r"eye|gaze|pupil|target|goal", re.IGNORECASE)
 FEWEST_TRIALS = 5
 
@@ -78,6 +79,8 @@ def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
         ):
             yield Line("trials", {column: value}, "keep the successful trials")
             break
+    if rest := _rest_marks(files):
+        yield Line("rest", rest, "a guess: the annotations that mark rest")
     unused = [name for name in _shared(map(_candidates, files)) if name not in str(targets)]
     yield Line(
         "targets", targets, f"also there: {', '.join(unused)}" if unused else "what to decode"
@@ -85,13 +88,20 @@ def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
 
 
 def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
+    if files[0].is_eeg:
+        yield Line(
+            "kind", "cross-subject", "each folder is a person; or cross-day, for one person's days"
+        )
+        yield Line(
+            "calibration", 0.34, "a held-out person's first third gives rest; the others test"
+        )
+        return
     yield Line("source_days", 1, "the earliest is labelled; or [names], rolling, or pairs")
     yield Line("calibration", 0.6, "each day's first 60% trains or calibrates; the rest tests")
     widths = {round(1e6 * info["bin_s"]) for info in _signal_infos(files)}
-    if not files[0].is_eeg:
-        yield Line(
-            "bin_ms", math.lcm(*widths) / 1000, "any multiple of the stored bins", len(widths) > 1
-        )
+    yield Line(
+        "bin_ms", math.lcm(*widths) / 1000, "any multiple of the stored bins", len(widths) > 1
+    )
     if matching(files) == "none":
         fewest = min(_trials(file) or 40 for file in files)
         yield Line(
@@ -113,7 +123,9 @@ def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
 
 def methods_line(files: Sequence[Inspection]) -> Line:
     if files[0].is_eeg:
-        return Line("methods", ["wiener"], "a floor; no method is made for EEG yet")
+        if _rest_marks(files):
+            return Line("methods", ["riemann", "eegnet", "eegnet-restl"], "see `driftline list`")
+        return Line("methods", ["eegnet"], "riemann and eegnet-restl need data.rest too")
     if matching(files) == "none":
         methods = ["scratch", "multitask", "oracle"]
         return Line(
@@ -176,9 +188,17 @@ def _candidates(file: Inspection) -> list[str]:
     )
 
 
+def _marks(files: Sequence[Inspection]) -> list[str]:
+    return _shared(file.trials["annotation"] for file in files)
+
+
+def _rest_marks(files: Sequence[Inspection]) -> list[str]:
+    return [mark for mark in _marks(files) if REST.fullmatch(mark)] if files[0].is_eeg else []
+
+
 def _targets(files: Sequence[Inspection]) -> dict[str, Any]:
     if files[0].is_eeg:
-        marks = sorted(_shared(file.trials["annotation"] for file in files))
+        marks = sorted({*_marks(files)} - {*_rest_marks(files)})
         return {"event": {"annotations": {mark: mark for mark in marks}}}
     names = _shared(map(_candidates, files))
     names = [name for name in names if not NOT_THE_ARM.search(name)] or names

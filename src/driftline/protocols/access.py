@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 
 class Grant(NamedTuple):
-    signal: bool  # with its trial windows
+    signal: Literal["rest", "all"] | None  # All of it comes with its trial windows.
     labels: Literal["shots", "all"] | None
 
 
 ACCESS = {
-    "zero-shot": Grant(signal=False, labels=None),
-    "unlabelled": Grant(signal=True, labels=None),
-    "few-shot": Grant(signal=True, labels="shots"),
-    "oracle": Grant(signal=True, labels="all"),
+    "zero-shot": Grant(signal=None, labels=None),
+    "rest": Grant(signal="rest", labels=None),
+    "unlabelled": Grant(signal="all", labels=None),
+    "few-shot": Grant(signal="all", labels="shots"),
+    "oracle": Grant(signal="all", labels="all"),
 }

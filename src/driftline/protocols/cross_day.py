@@ -3,6 +3,7 @@
 The cut is made on raw bins, so that no filter or derivative can cross it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -26,9 +27,20 @@ class Extent(NamedTuple):
     rows: Array  # each window's, in the trial table
 
 
-def signal_part(recording: xr.Dataset, split: Split, name: PartName) -> Part:
-    extent = _extent(recording, split, name)
-    signal = recording.signal[extent.bins].to_numpy()
+def signal_part(
+    recording: xr.Dataset,
+    split: Split,
+    name: PartName,
+    filtered: Callable[[Array], Array] | None = None,
+) -> Part:
+    """Raw bins, unless `filtered` gives the values of each segment, from its span."""
+    extent = extent_of(recording, split, name)
+    if filtered:
+        signal = np.zeros((extent.bins.stop - extent.bins.start, len(recording.channel)), "f4")
+        for segment in extent.segments:
+            signal[slice(*segment)] = filtered(segment + extent.bins.start)
+    else:
+        signal = recording.signal[extent.bins].to_numpy()
     is_marked = not split.online or (split.trial_marks and name == "calibration")
     return Part(
         signal=_compact(np.where(covered(extent.segments, len(signal))[:, None], signal, 0)),
@@ -48,7 +60,7 @@ def part_labels(
     Online, a calibration part has labels between its windows too, or before each shot's;
     and a test part has `all_labels` beside them.
     """
-    extent, bin_s = _extent(recording, split, name), recording.attrs["bin_s"]
+    extent, bin_s = extent_of(recording, split, name), recording.attrs["bin_s"]
     values, reach, unit = behaviour_of(recording, target.series)
     windows, segments = extent.windows, extent.segments
     if shots:  # Or a shot's derivative would read a label of the trial beside it.
@@ -88,7 +100,7 @@ def part_classes(
     recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: Shots | None = None
 ) -> Bundle:
     """The class of each window, as text; none where it is unknown, or is not among the shots."""
-    extent, bin_s = _extent(recording, split, name), recording.attrs["bin_s"]
+    extent, bin_s = extent_of(recording, split, name), recording.attrs["bin_s"]
     classes = classes_of(recording, extent.rows, target)
     if not any(classes):
         raise InputError(
@@ -108,7 +120,7 @@ def part_classes(
 def trial_counts(recording: xr.Dataset, split: Split) -> tuple[dict[str, int], dict[str, int]]:
     """Those in each part, and those dropped for each reason."""
     trials = usable_trials(recording, split)
-    kept = {name: len(_extent(recording, split, name).rows) for name in get_args(PartName)}
+    kept = {name: len(extent_of(recording, split, name).rows) for name in get_args(PartName)}
     early = len(trials.rows) - sum(kept.values())
     dropped = trials.dropped | {"test trials that start before a calibration trial ends": early}
     return kept, {why: count for why, count in dropped.items() if count > 0}
@@ -139,7 +151,7 @@ def _shots(recording: xr.Dataset, split: Split, extent: Extent, shots: Shots) ->
     return np.arange(shots.count)
 
 
-def _extent(recording: xr.Dataset, split: Split, name: PartName) -> Extent:
+def extent_of(recording: xr.Dataset, split: Split, name: PartName) -> Extent:
     trials = usable_trials(recording, split)
     first, stop, windows = 0, recording.sizes["time"], trials.windows
     chosen = np.arange(len(windows))

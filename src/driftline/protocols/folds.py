@@ -1,4 +1,4 @@
-"""Which days are the labelled source, and which are decoded from them."""
+"""Which days, or people, are the labelled source, and which are decoded from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -63,6 +63,19 @@ def make_folds(
     return folds
 
 
+def leave_one_out(names: Sequence[str], held_out: Sequence[str]) -> list[Fold]:
+    """Each of `held_out`, or else everyone, is decoded from all the other people."""
+    if len(names) < 2:
+        raise InputError(
+            f"protocol.kind: cross-subject takes two people, and there is "
+            f"{'only one' if names else 'none'}. The files of a folder are one person: add a "
+            "folder or, if each file is a person, set data.group to file."
+        )
+    people = range(len(names))
+    chosen = _indices(names, held_out, "held_out", "person") or people
+    return [Fold([other for other in people if other != one], [one], []) for one in chosen]
+
+
 def _validation(names: Sequence[str], source: list[int], wanted: int | list[str]) -> list[int]:
     if isinstance(wanted, list):
         if both := set(source) & {*(found := _indices(names, wanted, "validation_days"))}:
@@ -79,12 +92,12 @@ def _validation(names: Sequence[str], source: list[int], wanted: int | list[str]
     return [*following[:wanted]]
 
 
-def _indices(names: Sequence[str], wanted: Sequence[str], key: str) -> list[int]:
+def _indices(names: Sequence[str], wanted: Sequence[str], key: str, what: str = "day") -> list[int]:
     found = set()
     for name in wanted:
         matches = days_named(name, names)
         if len(matches) != 1:
-            raise InputError(f"protocol.{key}: no day is named '{name}'. {choices(name, names)}")
+            raise InputError(f"protocol.{key}: no {what} is named '{name}'. {choices(name, names)}")
         found.add(names.index(matches[0]))
     return sorted(found)
 

@@ -6,7 +6,8 @@ from typing import Literal
 from driftline.settings import POSITIVE, Settings
 
 PartName = Literal["calibration", "test"]
-Order = Literal["time", "random"]
+# Both others leak: trials dealt at random, or rest from between the scored trials.
+Order = Literal["time", "random", "interleaved"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,16 @@ class Split(Settings):
     inner: bool = False  # The calibration part alone is split again, for tuning.
     online: bool = False  # Methods get every bin, and no trial marks.
     trial_marks: bool = False  # Online, they get those of the calibration part all the same.
+    rate_hz: float | None = None  # of the clock to cut on, if not the recording's own
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rest(Settings):
+    """The stretches that have these annotations, or a window of each trial."""
+
+    annotations: tuple[str, ...] = ()
+    window: Window | None = None
+    interleaved: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

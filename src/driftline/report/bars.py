@@ -23,7 +23,7 @@ def of_variants(results: Results) -> tuple[Figure, str]:
     families = results.families("variant")
     runs = [run for base, variants in families for run in (base, *variants)]
     figure, all_axes = _panels(results, runs)
-    unit = best_unit(len(results.by_day(runs[0], results.targets[0])))
+    unit = best_unit(results, len(results.by_day(runs[0], results.targets[0])))
     rows = {run.label: row for row, run in enumerate(runs)}
     for axes, target in zip(all_axes, results.targets, strict=True):
         for base, variants in families:

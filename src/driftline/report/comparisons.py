@@ -11,12 +11,12 @@ from driftline.report.results import Results, Run
 from driftline.report.tables import MISSING, Table, signed
 from driftline.scoring.statistics import FEWEST_UNITS, LEVEL, estimate, holm
 
-ENOUGH_DAYS = 10  # With fewer, finding no difference says little.
-TOO_FEW = "too few days to tell"
+ENOUGH_UNITS = 10  # With fewer, finding no difference says little.
+TOO_FEW = "too few {} to tell"
 COLUMNS = ["run", "other", "difference", "low", "high", "p", "units", "p_holm", "verdict"]
 
 
-def paired_tests(differences: Sequence[Array], unit: str = "days") -> pd.DataFrame:
+def paired_tests(differences: Sequence[Array], unit: str) -> pd.DataFrame:
     """One family of paired tests, with a verdict on each."""
     found = pd.DataFrame(map(estimate, differences), columns=COLUMNS[2:7])
     found["p_holm"] = holm(found.p.tolist())
@@ -28,13 +28,14 @@ def paired_tests(differences: Sequence[Array], unit: str = "days") -> pd.DataFra
 
 
 def compare(
-    results: Results, pairs: Sequence[tuple[Run, Run]], target: str, unit: str = "days"
+    results: Results, pairs: Sequence[tuple[Run, Run]], target: str, unit: str = ""
 ) -> pd.DataFrame:
-    """Runs on another split are scored on other trials, so they are never paired."""
-    pairs = [(one, other) for one, other in pairs if not (one.leaky or other.leaky)]
+    """Over days or people, unless the unit is seeds."""
+    unit = unit or results.words.many
+    pairs = [pair for pair in pairs if not any(run.on_other_trials for run in pair)]
     runs = {run.label: run for pair in pairs for run in pair}
     scores = {label: results.by_day(run, target) for label, run in runs.items()}
-    axis = 1 if unit == "days" else 0
+    axis = int(unit != "seeds")
     found = paired_tests(
         [(scores[a.label] - scores[b.label]).mean(axis=axis) for a, b in pairs], unit
     )
@@ -42,9 +43,9 @@ def compare(
     return found.assign(**labels)[COLUMNS]
 
 
-def best_unit(days: int) -> str:
+def best_unit(results: Results, days: int) -> str:
     """Days where there are enough for a test; otherwise seeds, which speak of those days only."""
-    return "days" if days >= FEWEST_UNITS else "seeds"
+    return results.words.many if days >= FEWEST_UNITS else "seeds"
 
 
 def all_pairs(results: Results) -> list[tuple[Run, Run]]:
@@ -59,10 +60,11 @@ def comparison_tables(results: Results, target: str) -> list[Table]:
         family = "these pairs"
     corrected = f"Paired t-tests, with p corrected by Holm's method for {family}."
     what = f"Differences in {results.score_name(target)} for {target}"
+    words = results.words
     captions = {
-        "days": f"{what}, with days as the independent unit. {corrected}",
+        words.many: f"{what}, with {words.many} as the independent unit. {corrected}",
         "seeds": f"{what}, over seeds. They hold for these recordings "
-        f"only, and say nothing of another day. {corrected}",
+        f"only, and say nothing of another {words.one}. {corrected}",
     }
     tables = []
     for unit, caption in captions.items():
@@ -88,12 +90,13 @@ def day_tests(results: Results, target: str) -> list[Table]:
     pairs = pd.concat([days[["source", "recording"]].assign(other=run.label) for run in others])
     found = pairs.reset_index(drop=True).join(found)
     cells = [[row.other, row.recording, *outcome_cells(row)] for row in found.itertuples()]
+    one = results.words.one
     caption = (
-        f"{reference.label} against each other run on {target}, day by day. Paired t-tests over "
-        "seeds, with p corrected by Holm's method for the whole table."
+        f"{reference.label} against each other run on {target}, {one} by {one}. Paired t-tests "
+        "over seeds, with p corrected by Holm's method for the whole table."
     )
     header = ["Against", "Recording", *TEST_HEADER]
-    return [Table(f"tests-by-day-{target}", results.marked(caption), found, header, cells)]
+    return [Table(f"tests-by-{one}-{target}", results.marked(caption), found, header, cells)]
 
 
 TEST_HEADER = ["Difference", "95% interval", "p", "Verdict"]
@@ -116,6 +119,6 @@ def _verdict(difference: float, p: float, units: int, unit: str) -> str:
         return "no score"
     if p < LEVEL:
         return "ahead" if difference > 0 else "behind"
-    if unit == "days":
-        return TOO_FEW if units < ENOUGH_DAYS else "no clear difference"
+    if unit != "seeds":
+        return TOO_FEW.format(unit) if units < ENOUGH_UNITS else "no clear difference"
     return "seeds cannot tell" if np.isnan(p) else "no clear difference"

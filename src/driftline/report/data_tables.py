@@ -31,9 +31,9 @@ def recordings_table(results: Results) -> Table:
     )
     signals, matches = (" or ".join(dict.fromkeys(days[key])) for key in ("signal_name", "match"))
     caption = (
-        f"The signal is {signals}, and data.match is {matches}. Shared channels are alive on that "
-        "day and on the first. The level is the median of the live channels. Calibration and Test "
-        "count usable trials or, where a file has none, stretches of 2 s."
+        f"The signal is {signals}, and data.match is {matches}. Shared channels are alive in that "
+        "recording and in the first. The level is the median of the live channels. Calibration and "
+        "Test count usable trials or, where a file has none, stretches of 2 s."
     )
     cells = shown.astype(str).to_numpy().tolist()
     numbers = numbers.assign(simulated=days.simulated)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from driftline.report import bars, example_figures, portraits, style
+from driftline.report import bars, example_figures, portraits, rest_figures, style
 from driftline.report.confusion_figure import confusions
 from driftline.report.data_figure import data_by_day
 from driftline.report.results import Results
-from driftline.report.score_figure import LOWEST, score_by_day
+from driftline.report.score_figure import LOWEST, score_by_day, score_by_person
 from driftline.report.sweep_figure import sweeps
 from driftline.scoring.metrics import is_velocity
 
@@ -34,7 +34,7 @@ def save_figures(results: Results, target: str, folder: Path) -> list[SavedFigur
 
 
 def save_study_figures(results: Results, folder: Path) -> list[SavedFigure]:
-    return _saved(results, _of_all_targets(results), folder)
+    return _saved(results, chain(_of_all_targets(results), _of_rest(results)), folder)
 
 
 def _saved(
@@ -66,19 +66,19 @@ def _of_all_targets(results: Results) -> Iterator[Drawn]:
         yield (
             "scores",
             bars.of_runs(results),
-            "Every target on the later days.",
-            f"Means over days and seeds; a dot is one seed. Bars end at {LOWEST}.",
+            f"Every target on the {results.words.new_many}.",
+            f"Means over {results.words.many} and seeds; a dot is one seed. Bars end at {LOWEST}.",
         )
     if results.families("variant"):
         figure, unit = bars.of_variants(results)
         yield (
             "ablation",
             figure,
-            f"Variants. *, ** and *** mark p < 0.05, 0.01 and 0.001, over {unit}.",
-            "Means over the later days; a dot is one seed. Each is tested against the unchanged "
-            "method, by paired t-tests with Holm's correction for each method and target."
-            + " Tests over seeds hold for these recordings only."
-            * (unit == "seeds"),
+            f"Variants. *, ** and *** mark p < 0.05, 0.01 and 0.001, over {unit}."
+            + results.variant_marks,
+            f"Means over the {results.words.new_many}; a dot is one seed. Each is tested against "
+            "the unchanged method, by paired t-tests with Holm's correction for each method "
+            "and target." + " Tests over seeds hold for these recordings only." * (unit == "seeds"),
         )
     if results.portraits:
         yield (
@@ -98,33 +98,53 @@ def _of_all_targets(results: Results) -> Iterator[Drawn]:
         )
 
 
+def _of_rest(results: Results) -> Iterator[Drawn]:
+    if embedded := [each for each in results.rest_portraits if each.embeddings]:
+        yield (
+            "features-tsne",
+            rest_figures.features(embedded),
+            f"Task and subject features. {results.example_day}, in black, is held out.",
+            "t-SNE of both branches' features, before adaptation, from the first seed. The other "
+            "people's trials were trained on.",
+        )
+    if results.rest_portraits:
+        yield (
+            "made-signals",
+            rest_figures.signals(results.rest_portraits),
+            f"A piece of {results.example_day}'s rest, and the signals made from it.",
+            "The channels that changed most, from the first seed. The rest is repeated in grey.",
+        )
+
+
 def _of_classes(results: Results, target: str) -> Iterator[Drawn]:
     if found := results.confusions[target]:
         yield (
             "confusion",
             confusions(found),
             f"Decoded against true {target} on {results.example_day}.",
-            "The share of each true class's test trials on the last day, over all seeds.",
+            "The share of each true class's test trials in the last recording, over all seeds.",
         )
 
 
 def _of_scores(results: Results, target: str) -> Iterator[Drawn]:
-    when = "after transfer" if results.is_transfer else "as the recordings drift"
-    yield (
-        results.metrics(target)[0],
-        score_by_day(results, target, results.runs),
-        f"Decoding {target} {when}.",
-        "Lines are means over seeds, and bands their full range. Scores equally far from their "
-        "source are averaged first. A source day is scored on its own "
-        f"test part, before any adaptation. A mean below {LOWEST} is drawn as ▼ on the axis.",
-    )
-    if families := results.families("variant"):
-        yield (
-            "ablation",
-            score_by_day(results, target, [r for base, own in families for r in (base, *own)]),
-            f"Variants, decoding {target} {when}.",
-            "Lines are means over seeds, and bands their full range.",
+    if results.is_cross_subject:
+        draw, when = score_by_person, "from the other people"
+        marks, more = "Points are means over seeds. The bars on the mean are 95% intervals.", ""
+    else:
+        draw = score_by_day
+        when = "after transfer" if results.is_transfer else "as the recordings drift"
+        marks = "Lines are means over seeds, and bands their full range."
+        more = (
+            " Scores equally far from their source are averaged first. A source day is scored on "
+            f"its own test part, before any adaptation. A mean below {LOWEST} is drawn as ▼ on the "
+            "axis."
         )
+    title = f"Decoding {target} {when}."
+    yield results.metrics(target)[0], draw(results, target, results.runs), title, marks + more
+    if families := results.families("variant"):
+        runs = [run for base, own in families for run in (base, *own)]
+        title = f"Variants, decoding {target} {when}.{results.variant_marks}"
+        yield "ablation", draw(results, target, runs), title, marks
     if results.families("sweep"):
         yield (
             "sensitivity",

@@ -10,7 +10,17 @@ import pandas as pd
 
 from driftline.bundle import Bundle, load_info
 from driftline.names import by_value
-from driftline.report.results import Choice, Confusion, Example, Portrait, Results, Run, Weights
+from driftline.report.results import (
+    Choice,
+    Confusion,
+    Embedding,
+    Example,
+    Portrait,
+    RestPortrait,
+    Results,
+    Run,
+    Weights,
+)
 from driftline.scoring.metrics import chosen_classes
 
 RUN = ["method", "variant", "access"]
@@ -30,15 +40,15 @@ def load_results(
     choices: list[Path],
     weights: list[Path],
     portraits: list[dict[str, Path]],
+    rest_portraits: list[dict[str, Any]],
 ) -> Results:
     """`examples` has an entry for each compared run but the leaky and, within it, each target."""
     runs = [Run(**run) for run in study["runs"]]
     recordings = pd.DataFrame(json.loads(survey.read_bytes()))
     # Read as text, so that a recording named 0824 or NA keeps its name.
     lines = pd.read_csv(scores, dtype=str, keep_default_na=False).astype(NUMBERS)
-    of_runs = pd.DataFrame(study["runs"]).rename(columns={"label": "run"})[
-        [*RUN, "run", "offline", "leaky"]
-    ]
+    of_runs = pd.DataFrame(study["runs"]).rename(columns={"label": "run"})[[*RUN, "run", "offline"]]
+    of_runs["leaky"] = [run.leaky for run in runs]
     lines = lines.merge(of_runs, on=RUN, how="left")
     lines["failed"] = lines.failed == "True"
     lines["job_failed"] = lines.get("job_failed") == "True"
@@ -86,6 +96,11 @@ def load_results(
             for (label, days), paths in zip(study["portrayed"], portraits, strict=True)
             if "declined" not in load_info(paths["portrait"])
         ],
+        rest_portraits=[
+            _rest_portrait(by_label[label], people, paths)
+            for (label, people), paths in zip(study["at_rest"], rest_portraits, strict=True)
+            if "declined" not in load_info(paths["portrait"])
+        ],
     )
 
 
@@ -113,6 +128,24 @@ def _portrait(run: Run, recordings: list[str], paths: dict[str, Path]) -> Portra
         recordings=recordings,
         points=embedding.get("points"),
         days=embedding.get("days"),
+    )
+
+
+def _rest_portrait(run: Run, people: list[str], paths: dict[str, Any]) -> RestPortrait:
+    drawn, embeddings = Bundle.load(paths["portrait"]), {}
+    classes = [load_info(each)["classes"] for each in paths["labels"]]
+    for kind in "task", "subject":
+        if found := Bundle.load(paths[kind]).arrays:
+            of_trials = [classes[a][b] for a, b in zip(found["days"], found["trials"], strict=True)]
+            who = np.array(people)[found["days"]]
+            embeddings[kind] = Embedding(found["points"], np.array(of_trials), who)
+    return RestPortrait(
+        run=run,
+        people=people,
+        embeddings=embeddings if len(embeddings) == 2 else {},
+        rest=drawn.arrays["rest"],
+        made=drawn.arrays["made"],
+        **drawn.info,
     )
 
 

@@ -111,7 +111,7 @@ class Paper:
             label
             + "-style" * run.from_description
             + given.get(run.access, "")
-            + ", leaky" * run.leaky
+            + ", leaky" * (run.leaky and "leaky" not in label)
         )
 
     def _judge(self, claim: dict[str, Any]) -> tuple[str, str]:
@@ -129,9 +129,12 @@ class Paper:
             return INCONCLUSIVE, f"Scores are missing for {', '.join(missing)}."
         results = self.datasets[self.published["cases"][cases[0]]["dataset"]]
         runs = [run for run in map(results.run, labels) if run]
-        if any(run.leaky for run in runs):
+        if any(run.on_other_trials for run in runs):
             return NOT_COMPARABLE, "A leaky run is scored on other trials."
-        verdict, evidence = _ordering(claim, scores) if claim["better"] else _range(claim, scores)
+        unit = best_unit(results, len(scores[labels[0]]))
+        verdict, evidence = (
+            _ordering(claim, scores, unit) if claim["better"] else _range(claim, scores)
+        )
         if styled := ", ".join(run.label for run in runs if run.from_description):
             return NOT_COMPARABLE, f"Built from a description only: {styled}. {evidence}"
         if why := self.published.get("not_comparable"):
@@ -167,21 +170,20 @@ class Paper:
         cases = results.cases
         if place.get("days"):
             return (cases.role == place["days"]).to_numpy()
-        return (
-            (cases.source == place["trained_on"]) & (cases.recording == place["recording"])
-        ).to_numpy()
+        from_source = cases.source == (place["trained_on"] or cases.source)
+        return (from_source & (cases.recording == place["recording"])).to_numpy()
 
 
-def _ordering(claim: dict[str, Any], scores: dict[str, Array]) -> tuple[str, str]:
+def _ordering(claim: dict[str, Any], scores: dict[str, Array], unit: str) -> tuple[str, str]:
     """Scores are (day, seed)."""
     best = scores[claim["better"]]
-    axis = int((unit := best_unit(len(best))) == "days")
+    axis = int(unit != "seeds")
     found = paired_tests([(best - scores[label]).mean(axis=axis) for label in claim["than"]], unit)
     parts = [
         f"{signed(row.difference)} against {label} ({row.verdict})"
         for label, row in zip(claim["than"], found.itertuples(), strict=True)
     ]
-    scope = "days" if unit == "days" else "seeds, so for these recordings only"
+    scope = unit if axis else "seeds, so for these recordings only"
     evidence = f"{claim['better']}: {'; '.join(parts)}. Over {found.units[0]} {scope}."
     if (found.verdict == "behind").any():
         return FAILS, evidence

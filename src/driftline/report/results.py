@@ -1,7 +1,8 @@
 """What a report is made from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,23 @@ from driftline.names import named
 METRIC_NAMES = {"r2": "R²", "cc": "CC", "mse": "MSE"}
 METRIC_NAMES |= {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
 CONTINUOUS, OF_CLASSES = ("r2", "cc", "mse"), ("accuracy", "balanced_accuracy")
+LEAKS = {
+    "random": "trials split at random",
+    "interleaved": "rest from between the scored trials, cues included",
+}
+
+
+class Words(NamedTuple):
+    """For the recordings, which are the independent unit."""
+
+    one: str
+    many: str
+    new_one: str
+    new_many: str
+
+
+DAYS = Words("day", "days", "later day", "later days")
+PEOPLE = Words("person", "people", "held-out person", "held-out people")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +45,22 @@ class Run:
     summary: str
     colour: int  # the method's place in the registry
     offline: bool
-    leaky: bool
+    split: str
     from_description: bool
     settings: dict[str, Any]
+
+    @property
+    def leaky(self) -> bool:
+        return self.split in LEAKS
+
+    @property
+    def on_other_trials(self) -> bool:
+        return self.split == "random"
+
+
+def leak_marks(runs: Sequence[Run]) -> list[str]:
+    found = {why: [run.label for run in runs if run.split == each] for each, why in LEAKS.items()}
+    return [f"Leaky ({why}): {', '.join(labels)}." for why, labels in found.items() if labels]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +100,26 @@ class Portrait:
     days: Array | None
 
 
+class Embedding(NamedTuple):
+    points: Array  # t-SNE coordinates of trials
+    classes: Array  # by name, as are the people
+    people: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestPortrait:
+    """One run's source model, for its first seed and the last held-out person."""
+
+    run: Run
+    people: list[str]  # The last is held out.
+    classes: list[str]
+    embeddings: dict[str, Embedding]  # of task and subject features; none if either failed
+    rest: Array  # (channel, sample)
+    made: Array  # (class, channel, sample)
+    channels: list[str]
+    rate_hz: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choice:
     run: Run
@@ -106,6 +157,7 @@ class Results:
     examples: dict[str, list[Example]]  # by continuous target
     confusions: dict[str, list[Confusion]]  # by class target
     portraits: list[Portrait]
+    rest_portraits: list[RestPortrait]
 
     @property
     def runs(self) -> list[Run]:
@@ -158,14 +210,27 @@ class Results:
         if offline:
             which = f": {', '.join(dict.fromkeys(offline))}" if causal else ""
             marks.append(f"Offline (uses future bins){which}.")
-        if leaky := [run.label for run in self.runs if run.leaky]:
-            marks.append(f"Leaky (trials split at random): {', '.join(leaky)}.")
+        marks += leak_marks(self.runs)
         if styled := dict.fromkeys(run.method for run in self.runs if run.from_description):
             marks.append(f"Built from a description only: {', '.join(styled)}.")
         return marks
 
     def marked(self, caption: str) -> str:
         return " ".join([caption, *self.marks])
+
+    @property
+    def variant_marks(self) -> str:
+        """To follow a sentence, where variants are shown too."""
+        variants = [run for run in self.all_runs if run.kind == "variant"]
+        return "".join(f" {mark}" for mark in leak_marks(variants))
+
+    @property
+    def is_cross_subject(self) -> bool:
+        return self.settings["protocol"]["kind"] == "cross-subject"
+
+    @property
+    def words(self) -> Words:
+        return PEOPLE if self.is_cross_subject else DAYS
 
     @property
     def is_transfer(self) -> bool:
@@ -196,6 +261,8 @@ class Results:
 
     def by_day(self, run: Run, target: str, metric: str = "score") -> Array:
         """(later day, seed). Scores of one date, from any source or file, count as one."""
+        if self.is_cross_subject:
+            return self.on_later_days(run, target, metric)
         dates = dict(zip(self.recordings.recording, self.recordings.date, strict=True))
         later = self.cases.recording[self.cases.role == "new"]
         days = np.array([dates[name] or name for name in later])

@@ -1,5 +1,6 @@
-"""Score against days since training."""
+"""Score against days since training, or for each held-out person."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,9 +11,11 @@ from matplotlib.ticker import FixedLocator
 from driftline.bundle import Array
 from driftline.report import style
 from driftline.report.results import Results, Run
+from driftline.scoring.statistics import estimate
 
 LOWEST = -0.5  # R² has no floor, and one failed day would flatten all the other lines.
 CLOSEST_TICKS = 0.04  # as a share of the axis
+MOST_NAMES = 30
 
 
 def score_by_day(results: Results, target: str, runs: Sequence[Run]) -> Figure:
@@ -44,9 +47,35 @@ def score_by_day(results: Results, target: str, runs: Sequence[Run]) -> Figure:
         _as_days(axes, days)
     axes.set_ylim(max(min(axes.get_ylim()[0], 0), LOWEST), 1)
     axes.axhline(0, color="0.8", linewidth=0.6, zorder=0)
-    axes.set_ylabel("Accuracy" if target in results.confusions else "R² (variance-weighted)")
+    axes.set_ylabel(_score_label(results, target))
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=3)
     return figure
+
+
+def score_by_person(results: Results, target: str, runs: Sequence[Run]) -> Figure:
+    figure = Figure(figsize=(style.WIDTH, max(3.0, 0.19 * len(runs) + 0.7)), layout="constrained")
+    axes, of_means = figure.subplots(1, 2, sharey=True, width_ratios=[5, 1])
+    names, shifts = results.cases.recording, np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
+    places = np.arange(len(names))
+    for run, shift in zip(runs, shifts, strict=True):
+        scores = results.by_day(run, target).mean(axis=1)
+        look = style.line_of(run, runs) | {"linestyle": "none", "markersize": 3}
+        axes.plot(places + shift, scores, **look)
+        mean, low, high, *_ = estimate(scores)
+        of_means.errorbar(shift, mean, (high - low) / 2, label=run.label, linewidth=1, **look)
+    for place in places[1::2]:
+        axes.axvspan(place - 0.5, place + 0.5, color="0.95", linewidth=0, zorder=0)
+    every = math.ceil(len(names) / MOST_NAMES)
+    axes.set_xticks(places[::every], names[::every], rotation=90)
+    axes.set(xlim=(-0.5, len(names) - 0.5), ylabel=_score_label(results, target))
+    axes.set_ylim(max(min(axes.get_ylim()[0], 0), LOWEST), 1.02)
+    of_means.set(xticks=[0], xticklabels=["Mean"], xlim=(-0.35, 0.35))
+    of_means.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    return figure
+
+
+def _score_label(results: Results, target: str) -> str:
+    return "Accuracy" if target in results.confusions else "R² (variance-weighted)"
 
 
 def _as_days(axes: Axes, days: Array) -> None:

@@ -24,11 +24,13 @@ COLOURS += ["#332288", "#999933", "#882255", "#44AA99", "#AA4499"]
 COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#EE7733"]
 COLOURS += ["#8C8C8C", "#B8860B", "#6699CC", "#004488", "#BB5566", "#228833", "#997700", "#AA3377"]
 COLOURS += ["#999999", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#882255"]
+COLOURS += ["#707070", "#0072B2", "#999933", "#CC79A7", "#661100", "#44AA99", "#117733", "#332288"]
+COLOURS += ["#DDCC77", "#009E73", "#88CCEE", "#AA4499", "#D55E00", "#E69F00"]
 COLOURS += ["#000000", "#0072B2", "#CC79A7", "#332288"]
 MARKERS = (
     "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
 )
-LINES = {"zero-shot": ":", "unlabelled": "-", "few-shot": "-.", "oracle": "--"}
+LINES = {"zero-shot": ":", "rest": "-", "unlabelled": "-", "few-shot": "-.", "oracle": "--"}
 # A cyclic map, dimmed so that its palest colour shows on white.
 DIRECTIONS = ListedColormap(mpl.colormaps["twilight"](range(510))[:, :3] * 0.88)
 

@@ -36,6 +36,7 @@ def summarise(results: Results) -> pd.DataFrame:
                     "score_low": over_days.low,
                     "score_high": over_days.high,
                     "days": over_days.units,
+                    "unit": results.words.many,
                     **{m: by_day[m].mean() if m in by_day else np.nan for m in METRIC_NAMES},
                     "labelled_seconds": had.labelled_seconds.mean(),
                     "unlabelled_seconds": had.unlabelled_seconds.mean(),
@@ -56,7 +57,7 @@ def verdict(results: Results, summary: pd.DataFrame, target: str) -> str:
     ranked = summary[fair & (summary.target == target) & summary.score.notna()]
     ranked = ranked.sort_values("score", ascending=False, kind="stable")
     groups = {
-        "Without the new day's labels": ranked[ranked.labelled_seconds == 0],
+        f"Without the new {results.words.one}'s labels": ranked[ranked.labelled_seconds == 0],
         "With labels": ranked[ranked.labelled_seconds > 0],
     }
     sentences = [
@@ -64,7 +65,7 @@ def verdict(results: Results, summary: pd.DataFrame, target: str) -> str:
         for opening, group in groups.items()
         if len(group)
     ]
-    return " ".join(sentences) or "No method has a score on every later day."
+    return " ".join(sentences) or f"No method has a score on every {results.words.new_one}."
 
 
 def gaps(results: Results) -> list[str]:
@@ -104,9 +105,13 @@ def _winner(results: Results, ranked: pd.DataFrame, target: str) -> str:
     # The pair was picked by its scores, so the correction is for all pairs.
     tests, pair = compare(results, all_pairs(results), target), [best.run, second.run]
     (test,) = tests.verdict[tests.run.isin(pair) & tests.other.isin(pair)]
-    chance = test if test in (TOO_FEW, "no clear difference") else "more than chance"
+    chance = (
+        test
+        if test in (TOO_FEW.format(results.words.many), "no clear difference")
+        else "more than chance"
+    )
     return (
         f"{best.run} wins with {mean}. It leads {second.run} by "
-        f"{best.score - second.score:.3f}, and is ahead on {(a > b).sum()} of {len(a)} later days: "
-        f"{chance}"
+        f"{best.score - second.score:.3f}, and is ahead on {(a > b).sum()} of {len(a)} "
+        f"{results.words.new_many}: {chance}"
     )

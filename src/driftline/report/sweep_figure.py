@@ -34,5 +34,7 @@ def sweeps(results: Results, target: str) -> Figure:
         tilt: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 18 else {}
         axes.set_xticks(places, [textwrap.fill(label, 18) for label in labels], **tilt)
         axes.set(xlabel=key, title=base.label, xlim=(-0.5, len(runs) - 0.5))
-    figure.supylabel(f"Mean {results.score_name(target)} on the later days", fontsize=8)
+    figure.supylabel(
+        f"Mean {results.score_name(target)} on the {results.words.new_many}", fontsize=8
+    )
     return figure

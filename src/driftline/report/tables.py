@@ -53,7 +53,7 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
         for title in (first, "95% interval", second)
     ]
     header = ["Method", *scores, "Access", "Labelled (s)", "Unlabelled (s)"]
-    cells = []
+    cells, words = [], results.words
     for label, own in summary[summary.kind.isin(["listed", "tuned"])].groupby("run", sort=False):
         seconds = own.labelled_seconds.mean(), own.unlabelled_seconds.mean()
         row = [str(label)]
@@ -62,7 +62,7 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
             interval = (
                 interval
                 if np.isfinite(each.score_low)
-                else "too few days"
+                else f"too few {words.many}"
                 if each.days < FEWEST_UNITS
                 else MISSING
             )
@@ -70,8 +70,9 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
             row += [with_spread(each.score, each.sd_over_seeds), interval, number(second)]
         cells.append([*row, own.access.iloc[0], *(number(each, 0) for each in seconds)])
     caption = (
-        "Means over the later days, ± SD over seeds. Intervals treat days as the independent "
-        "unit. The seconds are what a run was handed from each new day, on average."
+        f"Means over the {words.new_many}, ± SD over seeds. Intervals treat {words.many} as the "
+        f"independent unit. The seconds are what a run was handed from each new {words.one}, on "
+        "average."
     )
     return Table("summary", results.marked(caption), summary, header, cells)
 
@@ -93,9 +94,10 @@ def day_table(results: Results, target: str) -> Table:
         "Recording": cases.recording.where(
             cases.role == "new", cases.recording + " (" + cases.role + ")"
         ),
-        **({"Source": cases.source.map(_first_to_last)} if results.has_many_sources else {}),
-        "Day": cases.days.astype(str),
     }
+    if not results.is_cross_subject:
+        columns |= {"Source": cases.source.map(_first_to_last)} if results.has_many_sources else {}
+        columns["Day"] = cases.days.astype(str)
     texts = [map(with_spread, frame.score, frame.sd_over_seeds) for frame in frames]
     cells = [list(row) for row in zip(*columns.values(), *texts, strict=True)]
     later = [results.by_day(run, target) for run in results.runs]
@@ -108,7 +110,7 @@ def day_table(results: Results, target: str) -> Table:
         header, *cells = (list(column) for column in zip(header, *cells, strict=True))
     caption = results.marked(
         f"The {results.score_name(target)} for {target} on each test part, ± SD over seeds. "
-        "The mean and median are over the later days, for each seed."
+        f"The mean and median are over the {results.words.new_many}, for each seed."
     )
     return Table(
         f"{results.metrics(target)[0]}-{target}", caption, pd.concat(frames), header, cells

@@ -28,10 +28,10 @@ def variant_table(results: Results, summary: pd.DataFrame, target: str, kind: st
         "sweep": ("sensitivity", "Sweeps, which show test scores and select nothing,"),
     }[kind]
     caption = (
-        f"{what} for {target}: means over the later days, ± SD over seeds. Differences in "
-        f"{results.score_name(target)} are from the unchanged method, by paired t-tests over days "
-        "with Holm's correction."
-    )
+        f"{what} for {target}: means over the {results.words.new_many}, ± SD over seeds. "
+        f"Differences in {results.score_name(target)} are from the unchanged method, by paired "
+        f"t-tests over {results.words.many} with Holm's correction."
+    ) + results.variant_marks * (kind == "variant")
     header = ["Method", *(METRIC_NAMES[each] for each in results.metrics(target)), *TEST_HEADER]
     return [Table(f"{name}-{target}", results.marked(caption), pd.concat(frames), header, cells)]
 
@@ -55,5 +55,8 @@ def tuning_table(results: Results) -> list[Table]:
     cells = [[number(v) if isinstance(v, float) else str(v) for v in row.values()] for row in rows]
     where = "the last third of the last source day's calibration part"
     where = "the validation days" if results.settings["protocol"]["validation_days"] else where
-    caption = f"What tuning chose, by R² or accuracy on {where}. No test day played a part."
+    absent = "No test day"
+    if results.is_cross_subject:
+        where, absent = "the last fifth of each fold's source people", "No held-out person"
+    caption = f"What tuning chose, by R² or accuracy on {where}. {absent} played a part."
     return [Table("tuning", results.marked(caption), pd.DataFrame(rows), header, cells)]

@@ -20,6 +20,7 @@ from driftline.runner.progress import Display
 from driftline.runner.rounds import Outcome, run_rounds
 from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
 from driftline.study.locate import WORKFLOW
+from driftline.study.runs import UNADAPTED
 
 
 def run_study(planner: Planner, arguments: Sequence[str], console: Console) -> None:
@@ -88,11 +89,16 @@ def _counted(kinds: list[str]) -> str:
 
 def show_results(workspace: Workspace, console: Console) -> None:
     with (workspace.results / "tables/summary.csv").open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["kind"] in ("listed", "tuned")]
+        rows = [
+            row
+            for row in csv.DictReader(file)
+            if row["kind"] in ("listed", "tuned") or row["variant"] == UNADAPTED
+        ]
     for dataset, group in groupby(rows, key=lambda row: row["dataset"]):
         own = list(group)
         what = " or ".join(dict.fromkeys(row["metric"].replace("r2", "R²") for row in own))
-        console.print(f"\nMean {what} on the later days" + (f" of {dataset}" if dataset else ""))
+        who = "held-out people" if own[0]["unit"] == "people" else "later days"
+        console.print(f"\nMean {what} on the {who}" + (f" of {dataset}" if dataset else ""))
         _show_scores(own, console)
     console.print(f"\nReport: {workspace.results / 'report.html'}")
 

@@ -106,7 +106,8 @@ def _bci_iv(folder: str, letter: str, classes: Sequence[str], **about: str) -> S
         locate=partial(_locate, "BNCI", _bnci_url, dict),
         stand_in="driftline.sources.stand_ins.eeg:write_bnci",
         defaults=lambda _: {
-            "targets": {"imagery": {"annotations": {name: name for name in classes}}}
+            "targets": {"imagery": {"annotations": {name: name for name in classes}}},
+            "rest": {"from": "start_time", "to": "cue_time"},
         },
         extra="eeg",
     )
@@ -129,7 +130,8 @@ def _physionet_defaults(choice: Runs) -> dict[str, Any]:
             "both fists or feet (5, 6, 9, 10, 13, 14). Runs 1 and 2, of rest, may be added."
         )
     return {
-        "targets": {"movement": {"annotations": dict(zip(("T1", "T2"), tasks[0], strict=True))}}
+        "targets": {"movement": {"annotations": dict(zip(("T1", "T2"), tasks[0], strict=True))}},
+        "rest": "T0",
     }
 
 

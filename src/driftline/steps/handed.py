@@ -19,9 +19,12 @@ class Handed(BaseModel, extra="forbid"):
     signal: Path
     labels: Path | None = None
     targets: dict[str, Path] = {}
+    rest: Path | None = None
 
     def part(self, names: ClassNames) -> Part:
         part = Part.from_bundle(Bundle.load(self.signal))
+        if self.rest:
+            part = replace(part, rest=Part.from_bundle(Bundle.load(self.rest)))
         tasks = {name: _labelled(part, path, names.get(name)) for name, path in self.paths.items()}
         return tasks.get("") or replace(part, targets=tasks)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import xarray as xr
 
 from driftline.protocols import cross_day
+from driftline.protocols.resampling import on_clock
 from driftline.protocols.settings import PartName, Shots, Split, Target
 from driftline.recordings.recording import open_recording
 
@@ -18,7 +19,7 @@ def labels(
     out: Path, *, recording: Path, split: Split, part: PartName, target: Target, shots: Shots | None
 ) -> None:
     cut = cross_day.part_classes if target.column else cross_day.part_labels
-    cut(_load(recording), split, part, target, shots).save(out)
+    cut(on_clock(_load(recording), split.rate_hz), split, part, target, shots).save(out)
 
 
 @lru_cache(maxsize=1)  # An object's path names its content, so this is never stale.

@@ -20,9 +20,10 @@ def survey(
     days: list[dict[str, Any]],
     listed: dict[str, list[str]],
     shots: int | None,
+    resampled: bool,
 ) -> None:
     for row, day in zip(rows[1:], days[1:], strict=True):
-        _check_alike(rows[0]["recording"], days[0], row["recording"], day)
+        _check_alike(rows[0]["recording"], days[0], row["recording"], day, resampled)
     for place, target in enumerate(days[0]["classes"]):
         by_day = [{c for p in d["classes"][target] for c in load_info(p)["classes"]} for d in days]
         _check_classes(target, rows, by_day, listed[target], None if place else shots)
@@ -31,9 +32,11 @@ def survey(
     out.write_text(json.dumps(described), encoding="utf-8")
 
 
-def _check_alike(first_name: str, first: dict[str, Any], name: str, day: dict[str, Any]) -> None:
+def _check_alike(
+    first_name: str, first: dict[str, Any], name: str, day: dict[str, Any], resampled: bool
+) -> None:
     one, other = load_info(first["description"]), load_info(day["description"])
-    if not math.isclose(one["bin_s"], other["bin_s"], rel_tol=0.01):
+    if not resampled and not math.isclose(one["bin_s"], other["bin_s"], rel_tol=0.01):
         raise InputError(
             f"{name} has {1000 * other['bin_s']:.4g} ms bins, but {first_name} has "
             f"{1000 * one['bin_s']:.4g} ms. Set protocol.bin_ms to a multiple of both."

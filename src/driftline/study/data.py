@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError, about, choices
 from driftline.extras import require_extra
-from driftline.names import days_named, folded
+from driftline.names import days_named, folded, naturally
 from driftline.sources import local
 from driftline.sources.interface import Day, Listed, Source
 from driftline.sources.registry import load_source
@@ -26,6 +26,22 @@ def source_of(data: Recordings) -> tuple[Source, Any]:
     if source.extra:
         require_extra(source.extra)
     return source, settings
+
+
+def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
+    """By name. None may appear twice, or they would be among their own sources."""
+    people = sorted(_find_days(data, folder, cache), key=lambda day: naturally(day.name))
+    first_of: dict[str, str] = {}
+    for day in people:
+        if (
+            day.subject
+            and (first := first_of.setdefault(folded(day.subject), day.name)) != day.name
+        ):
+            raise InputError(
+                f"data: {first} and {day.name} are both of subject {day.subject}. Give each "
+                "subject one folder, and set data.group to folder."
+            )
+    return people
 
 
 def find_days(data: Data, folder: Path, cache: Cache) -> tuple[list[Day], list[Day]]:

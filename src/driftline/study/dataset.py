@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import product
 from typing import Any
 
 from driftline.errors import InputError
 from driftline.methods.interface import OnNewDay
-from driftline.protocols.folds import Fold, SourceDays, make_folds
+from driftline.protocols.folds import Fold, SourceDays, leave_one_out, make_folds
 from driftline.sources.interface import Day
 from driftline.study.builder import Builder
 from driftline.study.days import DayTasks, add_survey
@@ -18,6 +19,8 @@ from driftline.study.ensembles import ByRole, Ensemble, add_ensemble
 from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.tuning import add_choice
+
+PORTRAYED_SOURCES = 8  # A figure has no more colours that can be told apart.
 
 
 @dataclass
@@ -40,25 +43,37 @@ def add_dataset(
 ) -> Dataset:
     """`others` are the days that it transfers to, if any."""
     days, protocol = [DayTasks(day, study, builder) for day in found + others], study.protocol
-    sources = SourceDays(first=len(found)) if others else protocol.source_days
-    folds = make_folds([day.name for day in days], sources, protocol.validation_days)
+    names, across_people = [day.name for day in days], protocol.is_cross_subject
+    if across_people:
+        folds = leave_one_out(names, protocol.held_out)
+    else:
+        sources = SourceDays(first=len(found)) if others else protocol.source_days
+        folds = make_folds(names, sources, protocol.validation_days)
+
+    @cache
+    def cut(**how: Any) -> list[DayTasks]:
+        return [day.cut_otherwise(**how) for day in days]
+
     most, asked = max(len(f.source) for f in folds), max(run.training_days or 0 for run in runs)
     if asked > most and not builder.rehearsal:
         raise InputError(f"methods: training_days is {asked}, but the source has {most}. Lower it.")
     shown = folds[0 if protocol.source_days.pairs else -1]  # It ends on the last day.
     unnamed = "simulated" if found[0].files[0].writer else next(iter(study.data.source), study.name)
+    surveyed = cut(filter=runs[0].filter) if all(run.filter for run in runs) else days
     dataset = Dataset(
         describe(name, study, runs, ensembles)
-        | {"example_day": days[shown.new[-1]].name, "tuned": [], "portrayed": [], "weighted": []},
-        {"survey": add_survey(study, days, folds, builder)}
-        | {"examples": [], "choices": [], "portraits": [], "weights": []},
+        | {"example_day": days[shown.new[-1]].name, "tuned": [], "portrayed": [], "weighted": []}
+        | {"at_rest": []},
+        {"survey": add_survey(study, surveyed, folds, builder)}
+        | {"examples": [], "choices": [], "portraits": [], "weights": [], "rest_portraits": []},
     )
-    by_order = {"time": days, "random": [day.cut_otherwise(order="random") for day in days]}
     lines, done = [], defaultdict[tuple[str, int], dict[str, ByRole]](dict)
     for run, target, (place, fold) in product(runs, study.data.targets, enumerate(folds)):
-        own_days = by_order[run.split]
-        source = [own_days[index] for index in fold.source]
-        decoder = Decoder(run, target, source, study, builder, one_of_many=len(folds) > 1)
+        own_days = cut(filter=run.filter, order=run.split)
+        trained = cut(filter=run.filter, whole=True) if across_people else own_days
+        source = [trained[index] for index in fold.source]
+        which = f"without {names[fold.new[0]]}" if across_people else f"from {source[-1].name}"
+        decoder = Decoder(run, target, source, study, builder, which if len(folds) > 1 else "")
         if run.candidates:
             choice = add_choice(decoder, [own_days[index] for index in fold.validation])
             decoder = replace(decoder, choice=choice)
@@ -69,6 +84,8 @@ def add_dataset(
         dataset.timed += [{"dataset": name or unnamed} | row for row in _timed(decoder, decoded)]
         if fold is shown and run.is_shown:
             _add_examples(dataset, decoder, decoded[-1][1])
+            people = [*fold.source[-PORTRAYED_SOURCES:], fold.new[-1]]
+            _add_rest_portrait(dataset, decoder, [own_days[index] for index in people])
     for ensemble, target in product(ensembles, study.data.targets):  # There is then one fold.
         like = Decoder(ensemble.neediest, target, [days[i] for i in shown.source], study, builder)
         weights, means = add_ensemble(ensemble, done[target, 0], like)
@@ -94,6 +111,14 @@ def _add_examples(dataset: Dataset, decoder: Decoder, last: Decoded) -> None:
         dataset.description["portrayed"].append([run.label, [d.name for d in decoder.trained_on]])
 
 
+def _add_rest_portrait(dataset: Dataset, decoder: Decoder, people: list[DayTasks]) -> None:
+    run, is_first = decoder.run, decoder.target in decoder.study.data.class_targets[:1]
+    is_wanted = is_first and run.access == "rest" and run.method.portrait and not run.candidates
+    if is_wanted and (portrait := decoder.rest_portrait(people)):
+        dataset.inputs["rest_portraits"].append(portrait)
+        dataset.description["at_rest"].append([run.label, [each.name for each in people]])
+
+
 def _decode(decoder: Decoder, days: Sequence[DayTasks], fold: Fold) -> list[tuple[str, Decoded]]:
     own = fold.own if decoder.study.protocol.calibration else []
     return [
@@ -105,6 +130,8 @@ def _decode(decoder: Decoder, days: Sequence[DayTasks], fold: Fold) -> list[tupl
 
 def _row(decoder: Decoder, scored: DayTasks, role: str) -> dict[str, Any]:
     trained_on, date = decoder.source[-1].day.date, scored.day.date
+    if decoder.study.protocol.is_cross_subject:
+        date = None
     return {
         "source": decoder.source_names,
         "recording": scored.name,

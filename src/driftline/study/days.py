@@ -14,6 +14,7 @@ from driftline.sources.interface import Day, File
 from driftline.study.builder import Builder
 from driftline.study.schema import Study
 from driftline.study.validation import plain
+from driftline.training.settings import Filtered
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class DayTasks:
     builder: Builder
     order: Order = "time"
     inner: bool = False
+    whole: bool = False  # Its calibration part is all of it, as for a source person.
+    filter: Filtered | None = None
 
     def cut_otherwise(self, **changes: Any) -> "DayTasks":
         return replace(self, **changes)
@@ -37,7 +40,7 @@ class DayTasks:
         """All that this access class gets of the day."""
         grant, inputs = ACCESS[access], {}
         if grant.signal:
-            inputs["signal"] = self.signal("calibration")
+            inputs["signal"] = self.rest() if grant.signal == "rest" else self.signal("calibration")
         if grant.labels:
             shots = self._shots if grant.labels == "shots" else None
             inputs["labels"] = self.labels("calibration", target, shots)
@@ -50,7 +53,17 @@ class DayTasks:
         return next(iter(each.values())) | ({"targets": labels} if labels else {})
 
     def signal(self, part: PartName) -> str:
+        if self.filter:
+            return self._filtered(f"{part} signal", "waveform:signal", part=part)
         return self._cut(f"{part} signal", "split:signal", split=self._split, part=part)
+
+    def rest(self) -> str:
+        rest = replace(self.study.data.resolved_rest, interleaved=self.order == "interleaved")
+        return self._filtered("rest", "waveform:rest", rest=plain(rest))
+
+    def _filtered(self, what: str, step: str, **settings: Any) -> str:
+        assert self.filter
+        return self._cut(what, step, split=self._split, band_hz=self.filter.band_hz, **settings)
 
     def labels(self, part: PartName, target: str, shots: dict[str, Any] | None = None) -> str:
         wanted = plain(self.study.data.targets[target].resolved)
@@ -61,6 +74,7 @@ class DayTasks:
         return self._cut("description", "describe:describe", split=self._split)
 
     def _cut(self, what: str, step: str, **settings: Any) -> str:
+        what = what.replace("calibration", "whole") if self.whole else what
         return self._add(f"{what}/{self.name}", step, settings, {"recording": self._recording})
 
     @cached_property
@@ -101,6 +115,8 @@ class DayTasks:
 
     def _add(self, name: str, step: str, settings: dict[str, Any], inputs: dict[str, Any]) -> str:
         subject = " and ".join(file.path for file in self.day.files if file.path) or self.name
+        if self.study.protocol.is_cross_subject and step != "join:join":
+            subject = self.name
         job = ("prepare", self.name)
         return self.builder.add(
             name, step, job=job, subject=subject, settings=settings, inputs=inputs
@@ -119,14 +135,15 @@ class DayTasks:
         marks = [mark for entry in data.targets.values() for mark in entry.annotations]
         return plain(
             Split(
-                calibration=protocol.calibration,
+                calibration=0 if self.whole else protocol.calibration,
                 window=protocol.window,
                 trials=({"annotation": marks} if marks else {}) | data.trials,
                 joined_trials=data.joined_trials,
-                order=self.order,
+                order="random" if self.order == "random" else "time",
                 inner=self.inner,
                 online=protocol.kind == "online",
                 trial_marks=protocol.kind == "online" and protocol.trial_marks,
+                rate_hz=self.filter.rate_hz if self.filter else None,
             )
         )
 
@@ -134,6 +151,7 @@ class DayTasks:
 def add_survey(
     study: Study, days: Sequence[DayTasks], folds: Sequence[Fold], builder: Builder
 ) -> str:
+    """It waits for every recording's jobs, and so for any fault in cutting them."""
     sources = {index for fold in folds for index in fold.source}
     new = {index for fold in folds for index in fold.new}
     rows, stored = [], []
@@ -160,7 +178,8 @@ def add_survey(
             }
         )
     listed = {name: entry.classes for name, entry in study.data.targets.items()}
-    settings = {"rows": rows, "listed": listed, "shots": study.protocol.most_shots}
+    settings: dict[str, Any] = {"rows": rows, "listed": listed, "shots": study.protocol.most_shots}
+    settings["resampled"] = days[0].filter is not None
     return builder.add(
         "survey", "survey:survey", job=["survey"], settings=settings, inputs={"days": stored}
     )

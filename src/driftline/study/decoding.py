@@ -36,7 +36,7 @@ class Decoder:
     source: Sequence[DayTasks]
     study: Study
     builder: Builder
-    one_of_many: bool = False  # The study has other sources, so names must say which this is.
+    fold: str = ""  # If the study has other sources, names must say which this is.
     choice: str = ""  # the task that picks among a tuned run's candidates
 
     @property
@@ -101,17 +101,32 @@ class Decoder:
 
     def portrait(self) -> dict[str, Any] | None:
         """Of the source model, on the test parts of the days that it was trained on."""
+        if not self.study.protocol.calibration or self.study.protocol.is_cross_subject:
+            return None
+        if not (drawn := self._portrait([{"signal": d.signal("test")} for d in self.trained_on])):
+            return None
+        return {"portrait": drawn, "embedding": self._embed(f"embedding/{drawn}", drawn)}
+
+    def rest_portrait(self, people: Sequence[DayTasks]) -> dict[str, Any] | None:
+        """Of the source model, on these people's test parts and the last one's rest."""
+        days = [{"signal": each.signal("test")} for each in people]
+        if not (drawn := self._portrait([*days[:-1], days[-1] | {"rest": people[-1].rest()}])):
+            return None
+        embeddings = {of: self._embed(f"{of}/{drawn}", drawn, of) for of in ("task", "subject")}
+        labels = [each.labels("test", self.target) for each in people]
+        return {"portrait": drawn, "labels": labels, **embeddings}
+
+    def _portrait(self, days: list[dict[str, str]]) -> str | None:
         function, stage = self.run.method.portrait, self.run.adaptation
-        if not function or not isinstance(stage, Stage) or not self.study.protocol.calibration:
+        if not function or not isinstance(stage, Stage):
             return None
         call = self._call(function) | _with_settings(stage, plain(self.run.adapt_settings))
-        days = [{"signal": day.signal("test")} for day in self.trained_on]
-        name, inputs = self.task_name("portrait"), {"model": [self.fit()], "days": days}
-        drawn = self._add(name, "portrait", call, inputs, self._job())
-        return {"portrait": drawn, "embedding": self._embed(f"embedding/{name}", drawn)}
+        inputs = {"model": [self.fit()], "days": days}
+        return self._add(self.task_name("portrait"), "portrait", call, inputs, self._job())
 
-    def _embed(self, name: str, features: str) -> str:
-        settings, job = {"every": 8 if self.builder.rehearsal else 1}, ("embed", self.target)
+    def _embed(self, name: str, features: str, of: str = "features") -> str:
+        settings = {"every": 8 if self.builder.rehearsal else 1, "of": of}
+        job = ("embed", self.target)
         inputs = {"features": features}
         return self.builder.add(name, "embed:embed", job=job, settings=settings, inputs=inputs)
 
@@ -177,6 +192,8 @@ class Decoder:
         **scheduling: Any,
     ) -> str:
         calls = [call[role] for role in ("function", "settings_class") if role in call]
+        runs = self.run.candidates or [self.run]
+        calls += sorted({each for run in runs for each in run.method.loads(run.fit_settings)})
         step, settings = f"decode:{step}", {"call": call}
         return self.builder.add(
             name, step, job=job, settings=settings, inputs=inputs, calls=calls, **scheduling
@@ -186,7 +203,11 @@ class Decoder:
         return {"function": function, "seeds": self.study.seeds, "device": device}
 
     def _source_inputs(self) -> list[dict[str, Any]]:
-        return [self._given(day, "oracle") for day in self.trained_on]
+        with_rest = "rest" in self.run.method.adapt
+        return [
+            self._given(day, "oracle") | ({"rest": day.rest()} if with_rest else {})
+            for day in self.trained_on
+        ]
 
     def _given(self, day: DayTasks, access: str) -> dict[str, Any]:
         return (
@@ -222,7 +243,7 @@ class Decoder:
 
     @property
     def _from(self) -> tuple[str, ...]:
-        return (f"from {self.source[-1].name}",) if self.one_of_many else ()
+        return (self.fold,) if self.fold else ()
 
 
 def _with_settings(stage: Stage, values: Any) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def _ensemble(place: int, ensemble: Ensemble) -> dict[str, Any]:
         "summary": "A weighted mean of other runs' predictions",
         "colour": len(REGISTRY) + place,
         "offline": any(run.offline for run in ensemble.members),
-        "leaky": False,
+        "split": "time",
         "from_description": False,
         "settings": {"members": [run.label for run in ensemble.members]},
     }
@@ -53,7 +53,7 @@ def _run(run: Run) -> dict[str, Any]:
         "summary": run.method.summary,
         "colour": list(REGISTRY).index(run.name),
         "offline": run.offline,
-        "leaky": run.split == "random",
+        "split": run.split,
         "from_description": run.method.from_description,
         "settings": plain(run.start_settings)
         | plain(run.fit_settings)

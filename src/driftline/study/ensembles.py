@@ -48,7 +48,7 @@ def _member(label: str, known: Mapping[str, Run], where: str) -> Run:
     if not (found := named(label, known)):
         raise InputError(f"{where}: '{label}' is not among the runs. {choices(label, known)}")
     if (run := known[found[0]]).split != "time":
-        raise InputError(f"{where}: {run.label} is leaky, and scored on other trials. Remove it.")
+        raise InputError(f"{where}: {run.label} is leaky. Remove it.")
     return run
 
 

@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError, about, choices
+from driftline.extras import require_extra
 from driftline.names import named
 from driftline.store.tasks import Graph
 from driftline.study.builder import Builder
-from driftline.study.data import downloads_for, find_days
+from driftline.study.data import downloads_for, find_days, find_people
 from driftline.study.dataset import add_dataset
 from driftline.study.ensembles import Ensemble, resolve_ensembles
 from driftline.study.load import about_dataset, load_datasets
@@ -61,10 +62,14 @@ def expand(
             ensembles = (
                 resolve_ensembles(study, resolve_runs(study), runs) if study.ensembles else []
             )
+            for extra in {run.method.extra for run in runs} - {""}:
+                require_extra(extra)
             if not only:
                 _check_labels(study, runs, ensembles)
             if rehearse:
                 study, days, others = rehearsal_of(study)
+            elif study.protocol.is_cross_subject:
+                days, others = find_people(study.data, folder, cache), []
             else:
                 days, others = find_days(study.data, folder, cache)
             builder.prefix = name

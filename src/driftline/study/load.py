@@ -20,7 +20,7 @@ MERGED = ("data", "protocol", "settings")
 TAKE_WORDS = (
     *("methods", "source", "access", "kind", "match", "group", "device"),
     *("subject", "task", "split", "version", "phases", "shots", "identity", "chunks"),
-    *("backbone", "weighting"),
+    *("backbone", "weighting", "start_from"),
 )
 TAKE_LISTS = ("days", "subjects", "runs")
 MAX_BYTES = 1 << 20

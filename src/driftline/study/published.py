@@ -26,14 +26,14 @@ class Case(Settings):
     dataset: str = ""
     source: str  # a public one, or `files`
     target: str
-    trained_on: str = ""
+    trained_on: str = ""  # any source, if empty
     recording: str = ""
     days: Literal["source", "new"] | None = None  # in place of those two: the mean over these days
     median: bool = False  # over them, for each seed
 
     def __post_init__(self) -> None:
-        if bool(self.days) == bool(self.trained_on and self.recording):
-            raise ValueError("give `trained_on` and `recording`, or `days`")
+        if bool(self.days) == bool(self.recording):
+            raise ValueError("give `recording` or `days`")
 
 
 @dataclass(frozen=True, kw_only=True)

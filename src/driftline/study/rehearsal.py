@@ -10,6 +10,7 @@ from driftline.study.data import source_of, without
 from driftline.study.schema import Recordings, Study
 
 MOST_SOURCE_DAYS, LATER_DAYS, TRANSFER_DAYS, MOST_SHOTS = 2, 3, 2, 2
+PEOPLE = 3
 DAYS = (0, 1, 7, 21, 49)
 STAND_INS = "driftline.sources.stand_ins"
 
@@ -26,6 +27,7 @@ def rehearsal_of(study: Study) -> tuple[Study, list[Day], list[Day]]:
         # Stand-ins have few trials.
         calibration=protocol.calibration and min(max(protocol.calibration, least), 0.7),
         shots=min(protocol.most_shots, most_shots) if protocol.most_shots else protocol.shots,
+        held_out=[],
     )
     small = replace(study, name=f"{study.name}-rehearsal", seeds=1, protocol=protocol)
     if study.data.transfer_to:
@@ -34,6 +36,9 @@ def rehearsal_of(study: Study) -> tuple[Study, list[Day], list[Day]]:
             return small, listed[:MOST_SOURCE_DAYS], others[-TRANSFER_DAYS:]
         days = [_like_a_labs(study, day) for day in DAYS]
         return _plain_signal(small), days[:MOST_SOURCE_DAYS], days[-TRANSFER_DAYS:]
+    if protocol.is_cross_subject:
+        people = _listed(study.data) or [_like_a_labs(study, day) for day in DAYS]
+        return _plain_signal(small), people[:PEOPLE], []
     if listed := _listed(study.data):
         return small, listed[:sources] + listed[sources:][-LATER_DAYS:], []
     return _plain_signal(small), [_like_a_labs(study, d) for d in DAYS[: sources + LATER_DAYS]], []
@@ -67,7 +72,8 @@ def _like_a_labs(study: Study, day: int) -> Day:
     data, window = study.data, study.protocol.window
     marks = [mark for entry in data.targets.values() for mark in entry.annotations]
     if marks or any(format_of(pattern) in EEG for pattern in data.files):
-        return simulated_day(day, f"{STAND_INS}.eeg:write_edf", ".edf", annotations=marks or ["T1"])
+        names = {"annotations": marks or ["T1"], "rest": [*data.resolved_rest.annotations, "T0"][0]}
+        return simulated_day(day, f"{STAND_INS}.eeg:write_edf", ".edf", **names)
     targets = [entry.resolved for entry in data.targets.values()]
     columns = {target.column: "target_dir" for target in targets if target.column}
     columns |= {window.to or "stop_time": "stop_time", window.start: "go_cue_time"}

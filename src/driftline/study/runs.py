@@ -16,9 +16,10 @@ from driftline.protocols.settings import Order
 from driftline.settings import Settings
 from driftline.study.schema import Family, RunOptions, Study
 from driftline.study.validation import keys_of, parse, plain
-from driftline.training.settings import Gaussian
+from driftline.training.settings import Filtered, Gaussian
 
 REHEARSED_VALUES = 2
+UNADAPTED = "unadapted"
 Given = dict[str, Any]
 
 
@@ -46,6 +47,12 @@ class Run:
         return self.method.adapt[self.access]
 
     @property
+    def filter(self) -> Filtered | None:
+        if not isinstance(own := self.fit_settings, Filtered):
+            return None
+        return Filtered(band_hz=own.band_hz, rate_hz=own.rate_hz)
+
+    @property
     def is_shown(self) -> bool:
         """In the figures of one day's decoding, which all show the same bins."""
         return self.kind in ("listed", "tuned") and self.split == "time"
@@ -57,7 +64,8 @@ class Run:
     @property
     def label(self) -> str:
         notes = [self.variant] if self.variant != "default" else []
-        notes += [self.access] if self.access != next(iter(self.method.adapt)) else []
+        is_implied = self.access == next(iter(self.method.adapt)) or "access" in self.changes
+        notes += [] if is_implied else [self.access]
         return f"{self.name} ({', '.join(notes)})" if notes else self.name
 
 
@@ -94,6 +102,7 @@ class _Entry:
         _check_keys(family.search, own, f"methods.{self.name}.search")
         bases = self._resolve(given, where)
         yield from bases
+        yield from self._unadapted(bases, given, where)
 
         for name, changes in family.variants.items():
             at = (*where, "variants", name)
@@ -112,6 +121,17 @@ class _Entry:
             raise InputError(
                 f"methods.{self.name}.search: nothing is searched without `tune`. Add it."
             )
+
+    def _unadapted(self, bases: list[Run], given: Given, where: Sequence[str]) -> Iterator[Run]:
+        """Beside a run that adapts to rest, its model as it was: the gain is the difference."""
+        by_access, changes = {run.access: run for run in bases}, {"access": "zero-shot"}
+        if "rest" in by_access and "zero-shot" in self.method.adapt.keys() - by_access:
+            base, (run,) = (
+                by_access["rest"],
+                self._resolve(given | changes | {"split": "time"}, where),
+            )
+            variant = _variant(base, UNADAPTED)
+            yield replace(run, variant=variant, kind="variant", base=base.label, changes=changes)
 
     def _tuned(self, bases: list[Run], given: Given, search: Given, budget: int) -> Iterator[Run]:
         """The entry as it stands, then a seeded draw from the grid."""
@@ -159,6 +179,7 @@ class _Entry:
         study, method = self.study, self.method
         smoothing = study.protocol.smoothing
         given = ({"smoothing": plain(smoothing)} if smoothing else {}) | study.settings | given
+        given = {**method.defaults, **given}
 
         def settings(kind: Any) -> Any:
             """A setting goes to every stage that has one of that name."""
@@ -175,6 +196,7 @@ class _Entry:
         runs, start = [], method.starts_from
         for access in options.access or [next(iter(method.adapt))]:
             _check_access(access, self.name, method, study)
+            _check_rest(access, options.split, ".".join(where), method, study)
             stage = method.adapt[access]
             runs.append(
                 Run(
@@ -220,8 +242,18 @@ def _check_online(reads_ahead: bool, split: Order, where: str) -> None:
             f"{where}: it reads future bins, which the online protocol forbids. Use exponential "
             "smoothing and causal methods, or protocol.kind: cross-day."
         )
-    if split == "random":
+    if split != "time":
         raise InputError(f"{where}.split: the online protocol splits in time order. Remove it.")
+
+
+def _check_rest(access: str, split: Order, where: str, method: Method, study: Study) -> None:
+    if "rest" in method.adapt and not study.data.rest:
+        raise InputError(
+            f"{where}: it needs to know when people rest. Set data.rest to an annotation, as in "
+            "T0, or to a window, as in {from: start_time, to: cue_time}."
+        )
+    if split == "interleaved" and access != "rest":
+        raise InputError(f"{where}.split: only `rest` access can be interleaved. Remove it.")
 
 
 def _check_access(access: str, name: str, method: Method, study: Study) -> None:

@@ -1,13 +1,14 @@
 """The vocabulary of a study file. docs/studies.md explains each key."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, WrapValidator
 
 from driftline.protocols.folds import SourceDays
-from driftline.protocols.settings import Order, Target, Window
+from driftline.protocols.settings import Order, Rest, Target, Window
 from driftline.recordings.settings import Match
 from driftline.settings import POSITIVE, SHARE, Settings
 from driftline.sources.grouping import Group
@@ -73,6 +74,13 @@ def _switched(value: Any) -> Any:
 
 def _as_series(value: Any) -> Any:
     return {"series": value} if isinstance(value, str) else value
+
+
+def _window_or_names(value: Any, either: Callable[[Any], Any]) -> Any:
+    """A window is parsed apart, so that a fault in it is not reported as one of a list's."""
+    if isinstance(value, dict):
+        return parse(Window, value, ("data", "rest"))
+    return either(value)
 
 
 def _file_name(name: str) -> str:
@@ -149,6 +157,7 @@ class Data(Recordings):
     offline: bool = False
     joined_trials: bool = False
     trials: dict[str, Texts] = field(default_factory=dict)
+    rest: Annotated[Window | Texts | None, WrapValidator(_window_or_names)] = None
     targets: dict[Name, Annotated[TargetEntry, BeforeValidator(_as_series)]] = field(
         metadata=NOT_EMPTY
     )
@@ -157,10 +166,16 @@ class Data(Recordings):
     def class_targets(self) -> list[str]:
         return [name for name, entry in self.targets.items() if entry.resolved.column]
 
+    @property
+    def resolved_rest(self) -> Rest:
+        if isinstance(self.rest, Window):
+            return Rest(window=self.rest)
+        return Rest(annotations=tuple(self.rest or ()))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol(Settings):
-    kind: Literal["cross-day", "online"] = "cross-day"
+    kind: Literal["cross-day", "online", "cross-subject"] = "cross-day"
     source_days: Annotated[SourceDays, BeforeValidator(_as_source_days)] = field(
         default=SourceDays(first=1)
     )
@@ -171,6 +186,22 @@ class Protocol(Settings):
     bin_ms: float | None = field(default=None, metadata={"ge": 0.5, "le": 10_000})
     smoothing: Smoothing | None = field(default=None, metadata=BY_KIND)
     window: Window = field(default_factory=Window)
+    held_out: Texts = field(default_factory=list)  # everyone if empty
+
+    def __post_init__(self) -> None:
+        if self.held_out and not self.is_cross_subject:
+            raise ValueError("`held_out` goes with kind: cross-subject")
+        if self.is_cross_subject and (
+            self.source_days != SourceDays(first=1) or self.validation_days
+        ):
+            raise ValueError(
+                "cross-subject trains on all but the held-out person. Remove `source_days` and "
+                "`validation_days`"
+            )
+
+    @property
+    def is_cross_subject(self) -> bool:
+        return self.kind == "cross-subject"
 
     @property
     def most_shots(self) -> int | None:
@@ -211,6 +242,10 @@ class Study(Settings):
                 "with data.transfer_to, all of the other recordings are the source. Remove "
                 "protocol.source_days"
             )
+        if self.protocol.is_cross_subject and (self.data.transfer_to or self.ensembles):
+            raise ValueError(
+                "data.transfer_to and `ensembles` go with protocol.kind: cross-day. Remove them"
+            )
         if self.ensembles and not self.protocol.validation_days:
             raise ValueError(
                 "ensembles are weighted on a validation day. Set protocol.validation_days"
@@ -249,5 +284,7 @@ class Family(Settings):
     search: dict[str, Values] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.search.keys() & {"band_hz", "rate_hz"}:
+            raise ValueError("the filter is fixed before tuning. Vary it in `variants` or `sweep`")
         if math.prod(map(len, self.search.values())) > LARGEST_GRID:
             raise ValueError(f"`search` has over {LARGEST_GRID:,} combinations; list fewer values")

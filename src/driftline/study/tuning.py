@@ -1,15 +1,23 @@
 """The tasks that choose a tuned run's settings. No test part of a new day is among their inputs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from driftline.errors import InputError
 from driftline.study.days import DayTasks
 from driftline.study.decoding import Decoder
 
 
 def add_choice(decoder: Decoder, validation: Sequence[DayTasks]) -> str:
-    """On the validation days or, with none, within the source days' calibration parts."""
-    if not validation:
+    """On validation days, on a fifth of the source people, or within source calibration parts."""
+    if decoder.study.protocol.is_cross_subject:
+        if len(people := decoder.source) < 2:
+            raise InputError("tune: it takes two source people, so three in all. Remove `tune`.")
+        kept = len(people) - math.ceil(len(people) / 5)
+        validation = [each.cut_otherwise(whole=False) for each in people[kept:]]
+        decoder = replace(decoder, source=people[:kept])
+    elif not validation:
         inner = [day.cut_otherwise(inner=True) for day in decoder.source]
         decoder, validation = replace(decoder, source=inner), inner[-1:]
     candidates = []

@@ -41,6 +41,21 @@ class Smoothed(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Filtered(Settings):
+    """The base for methods that read a waveform. They are handed it resampled and band-passed."""
+
+    band_hz: tuple[float, float] = (0.5, 40.0)
+    rate_hz: float = field(default=80.0, metadata={"ge": 16, "le": 2000})
+
+    def __post_init__(self) -> None:
+        if not 0 < self.band_hz[0] < min(self.band_hz[1], 0.4 * self.rate_hz):
+            raise ValueError(
+                "`band_hz` must be two rising frequencies, as in [8, 30], the first above 0 and "
+                "below 0.4 of `rate_hz`"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
 class FilterSettings(Smoothed):
     """For a Wiener filter."""
 
@@ -109,3 +124,12 @@ class TrialNetwork(TrialTraining):
     longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
     width: int = field(default=48, metadata={"ge": 4, "multiple_of": 4, "rehearsal": 8})
     steadied: bool = True  # square roots, and a scale for each channel; or counts, and one for all
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaveformTraining(Filtered):
+    epochs: int = field(default=40, metadata={**POSITIVE, "rehearsal": 1})
+    batch: int = field(default=64, metadata={"ge": 4})
+    learning_rate: float = field(default=2e-3, metadata=POSITIVE)
+    anneal: bool = True
+    validation_share: float = field(default=0.2, metadata={"ge": 0, "le": 0.5})

@@ -12,6 +12,7 @@ from torch import Tensor
 from driftline.training.sizes import Sizes
 
 MASKS_DRAWN = 2048
+ALL_BITS = -(2**63), None  # the bounds of a 64-bit draw
 
 
 class Streams:
@@ -64,14 +65,9 @@ class Streams:
         return order[:, : most // size * size].unflatten(1, (-1, size)).transpose(0, 1)
 
     def dropout(self, rate: float, *shape: int) -> Tensor:
-        """Factors that drop at `rate`, rounded to 1/256, and keep the mean at one.
-
-        One 64-bit draw serves eight factors, which is several times faster than `bernoulli_`.
-        """
-        count, threshold = math.prod(shape), round(256 * rate)
-        words = self._draw((-(-count // 8),), torch.int64, Tensor.random_, -(2**63), None)
-        kept = words.view(torch.uint8)[:, :count].ge_(threshold)
-        return self.for_members(kept.float().mul_(256 / (256 - threshold)).unflatten(1, shape))
+        count = math.prod(shape)
+        words = self._draw((-(-count // 8),), torch.int64, Tensor.random_, *ALL_BITS)
+        return self.for_members(dropout_factors(words, count, rate).unflatten(1, shape))
 
     def for_members(self, by_seed: Tensor) -> Tensor:
         return by_seed.expand(self._cases, *by_seed.shape).flatten(0, 1)
@@ -103,6 +99,15 @@ class ChannelMasks:
         """Mask inputs of shape (member, sample, channel)."""
         picks = self._streams.integers(MASKS_DRAWN, inputs.shape[1])
         return take(self._masks, picks + self._first_rows).mul_(inputs)
+
+
+def dropout_factors(words: Tensor, count: int, rate: float) -> Tensor:
+    """Factors that drop at `rate`, rounded to 1/256, and keep the mean at one.
+
+    One 64-bit draw serves eight factors, which is several times faster than `bernoulli_`.
+    """
+    threshold = round(256 * rate)
+    return words.view(torch.uint8)[..., :count].ge_(threshold).float().mul_(256 / (256 - threshold))
 
 
 def take(values: Tensor, indices: Tensor) -> Tensor:

@@ -1,0 +1,70 @@
+"""The EEG networks of ResTL's comparison. Each is a method, and can carry BCM or ResTL."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from driftline.methods.interface import Method, OnNewDay, Stage
+from driftline.training.settings import WaveformTraining
+
+
+class Entry(NamedTuple):
+    network: str  # its module and class, within this package
+    summary: str
+    seconds: float  # as in `Stage`
+    defaults: dict[str, Any]
+
+
+BACKBONES = {
+    "eegnet": Entry("eegnet:EEGNet", "Compact depthwise convolutions over EEG", 3, {}),
+    "deepconvnet": Entry("deepconvnet:DeepConvNet", "Four convolutional blocks over EEG", 10, {}),
+    "conformer": Entry("conformer:Conformer", "A convolution and a transformer over EEG", 20, {}),
+    "hscnn": Entry("hscnn:HsCnn", "Kernels of three lengths in three bands of EEG", 20, {}),
+    "cram": Entry(
+        "cram:Cram", "A convolution, then LSTMs and attention over slices of EEG", 10, {}
+    ),
+    "gcram": Entry("gcram:Gcram", "CRAM behind a graph of the electrodes' distances", 20, {}),
+    "jeon": Entry("jeon:Jeon", "EEGNet, its features split by mutual information", 10, {}),
+    "min2net": Entry("min2net:Min2Net", "An autoencoder of EEG with a triplet loss", 20, {}),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(WaveformTraining):
+    backbone: str = "eegnet"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backbone not in BACKBONES:
+            raise ValueError(f"`backbone` must be one of {', '.join(BACKBONES)}")
+
+
+def import_string(backbone: str) -> str:
+    return f"{__name__}.{BACKBONES[backbone].network}"
+
+
+def over(backbone: str, method: Method) -> Method:
+    """A method that is written for any backbone, with this one and its training as defaults."""
+    entry = BACKBONES[backbone]
+    return replace(
+        method,
+        summary=method.summary.format(backbone=backbone, itself=entry.summary),
+        fit=replace(method.fit, seconds=method.fit.seconds * entry.seconds),
+        defaults={"backbone": backbone, **entry.defaults},
+        loads=lambda settings: [import_string(settings.backbone)],
+        search={"learning_rate": (3e-4, 1e-3, 3e-3, 1e-2), "batch": (32, 128)},
+        extra="eeg",
+    )
+
+
+PLAIN = Method(
+    summary="{itself}",
+    fit=Stage(f"{__name__}.plain:fit", NetworkSettings, trains=True, seconds=1),
+    adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
+    predict=None,
+    classify=f"{__name__}.plain:classify",
+)
+EEGNET, DEEPCONVNET, CONFORMER, CRAM, GCRAM, JEON, MIN2NET = (
+    over(name, PLAIN)
+    for name in ("eegnet", "deepconvnet", "conformer", "cram", "gcram", "jeon", "min2net")
+)
+HSCNN = replace(over("hscnn", PLAIN), from_description=True)

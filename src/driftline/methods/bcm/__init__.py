@@ -1,0 +1,24 @@
+"""In the style of the baseline correction module (Kwak et al. 2023)."""
+
+from dataclasses import dataclass, field
+
+from driftline.methods.backbones import NetworkSettings, over
+from driftline.methods.interface import Method, OnNewDay, Stage
+from driftline.settings import NOT_NEGATIVE, POSITIVE
+
+
+@dataclass(frozen=True, kw_only=True)
+class BcmSettings(NetworkSettings):
+    rest_s: float = field(default=60.0, metadata=POSITIVE)  # the most that it reads of a person
+    centre_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
+
+
+BCM = Method(
+    summary="{backbone}, its features less what the person's rest predicts of them",
+    fit=Stage(f"{__name__}.network:fit", BcmSettings, trains=True, seconds=1.3),
+    adapt={"rest": Stage(f"{__name__}.network:adapt"), "zero-shot": OnNewDay.KEEP},
+    predict=None,
+    classify=f"{__name__}.network:classify",
+    from_description=True,
+)
+EEGNET, CRAM, CONFORMER = (over(name, BCM) for name in ("eegnet", "cram", "conformer"))
