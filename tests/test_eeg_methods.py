@@ -202,7 +202,9 @@ def test_an_hscnn_band_is_three_branches_on_that_band():
     band = hscnn.Band(base.Shape(CHANNELS, LENGTH, RATE, 2), (8, 13))
     inside, outside = (torch.sin(2 * np.pi * f * torch.arange(LENGTH) / RATE) for f in (10, 20))
     clean = inside.expand(1, 4, -1)
-    expected = [two_convolutions(b, clean, b.temporal.shape[2] // 2) for b in band.branches]
+    expected = [
+        two_convolutions(b, 2**0.5 * clean, b.temporal.shape[2] // 2) for b in band.branches
+    ]
     torch.testing.assert_close(band(clean + outside), torch.cat(expected, 1), atol=1e-4, rtol=0)
 
 

@@ -1,7 +1,7 @@
 """The EEG networks of ResTL's comparison. Each is a method, and can carry BCM or ResTL."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.training.settings import WaveformTraining
@@ -11,20 +11,17 @@ class Entry(NamedTuple):
     network: str  # its module and class, within this package
     summary: str
     seconds: float  # as in `Stage`
-    defaults: dict[str, Any]
 
 
 BACKBONES = {
-    "eegnet": Entry("eegnet:EEGNet", "Compact depthwise convolutions over EEG", 3, {}),
-    "deepconvnet": Entry("deepconvnet:DeepConvNet", "Four convolutional blocks over EEG", 10, {}),
-    "conformer": Entry("conformer:Conformer", "A convolution and a transformer over EEG", 20, {}),
-    "hscnn": Entry("hscnn:HsCnn", "Kernels of three lengths in three bands of EEG", 20, {}),
-    "cram": Entry(
-        "cram:Cram", "A convolution, then LSTMs and attention over slices of EEG", 10, {}
-    ),
-    "gcram": Entry("gcram:Gcram", "CRAM behind a graph of the electrodes' distances", 20, {}),
-    "jeon": Entry("jeon:Jeon", "EEGNet, its features split by mutual information", 10, {}),
-    "min2net": Entry("min2net:Min2Net", "An autoencoder of EEG with a triplet loss", 20, {}),
+    "eegnet": Entry("eegnet:EEGNet", "Compact depthwise convolutions over EEG", 3),
+    "deepconvnet": Entry("deepconvnet:DeepConvNet", "Four convolutional blocks over EEG", 10),
+    "conformer": Entry("conformer:Conformer", "A convolution and a transformer over EEG", 20),
+    "hscnn": Entry("hscnn:HsCnn", "Kernels of three lengths in three bands of EEG", 20),
+    "cram": Entry("cram:Cram", "A convolution, then LSTMs and attention over slices of EEG", 10),
+    "gcram": Entry("gcram:Gcram", "CRAM behind a graph of the electrodes' distances", 20),
+    "jeon": Entry("jeon:Jeon", "EEGNet, its features split by mutual information", 10),
+    "min2net": Entry("min2net:Min2Net", "An autoencoder of EEG with a triplet loss", 20),
 }
 
 
@@ -43,13 +40,13 @@ def import_string(backbone: str) -> str:
 
 
 def over(backbone: str, method: Method) -> Method:
-    """A method that is written for any backbone, with this one and its training as defaults."""
+    """A method that is written for any backbone, with this one as its default."""
     entry = BACKBONES[backbone]
     return replace(
         method,
         summary=method.summary.format(backbone=backbone, itself=entry.summary),
         fit=replace(method.fit, seconds=method.fit.seconds * entry.seconds),
-        defaults={"backbone": backbone, **entry.defaults},
+        defaults={"backbone": backbone},
         loads=lambda settings: [import_string(settings.backbone)],
         search={"learning_rate": (3e-4, 1e-3, 3e-3, 1e-2), "batch": (32, 128)},
         extra="eeg",

@@ -29,6 +29,7 @@ class Band(nn.Module):
         (low, high), length, most = self.band_hz, signal.shape[2], max(self.halves)
         hertz = torch.fft.rfftfreq(length, 1 / self.rate_hz, device=signal.device)
         band = torch.fft.irfft(torch.fft.rfft(signal) * ((hertz >= low) & (hertz <= high)), length)
+        band = functional.rms_norm(band, band.shape[1:])  # Slow waves set the size of the whole.
         kernels = [
             functional.pad(branch.kernel(), [most - half] * 2)
             for branch, half in zip(self.branches, self.halves, strict=True)
