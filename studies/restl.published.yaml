@@ -24,7 +24,7 @@ cases:
 
 tables:
   table-1:
-    title: Table 1, on BCI Competition IV 2a. The paper's own rest is that of the leaky rows.
+    title: Table 1, on BCI Competition IV 2a. The leaky rows adapt to the rest that the paper uses.
     cases: [A01, A02, A03, A04, A05, A06, A07, A08, A09, 2a mean]
     metrics: [score]
     percent: [score]
@@ -52,7 +52,7 @@ tables:
       riemann: []
       riemann (leaky): []
   table-2:
-    title: Table 2, on BCI Competition IV 2b. The paper's own rest is that of the leaky rows.
+    title: Table 2, on BCI Competition IV 2b. The leaky rows adapt to the rest that the paper uses.
     cases: [B01, B02, B03, B04, B05, B06, B07, B08, B09, 2b mean]
     metrics: [score]
     percent: [score]

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from itertools import product
 
 import edfio
 import numpy as np
@@ -119,6 +120,13 @@ def test_each_person_is_decoded_from_the_others_and_the_report_speaks_of_people(
     }
     assert min(float(row["value"]) for row in rows) > 0.7
     assert read_rows(built["report"] / "tables/summary.csv")[0]["days"] == "3"  # on one date
+    (gain,) = read_rows(built["report"] / "tables/rest-hand.csv")
+    before, after = (
+        np.mean([float(row["value"]) for row in rows if row["variant"] == variant])
+        for variant in ("unadapted", "default")
+    )
+    found = [float(gain[key]) for key in ("before", "after", "difference")]
+    assert found == pytest.approx([before, after, after - before], abs=1e-5)
     page = (built["report"] / "report.html").read_text()
     assert "held-out people" in page
     assert "later day" not in page
@@ -203,12 +211,66 @@ def test_rest_within_trials_ends_at_the_cue_unless_it_is_the_papers(tmp_path):
     }
 
 
-def test_rest_that_is_annotated_over_a_cue_is_cut_short(tmp_path):
-    def too_long(microvolts, times, marks):
-        return [(a, 5 if text == "T0" else b, text) for a, b, text in marks]
+def remarked(change):
+    return lambda microvolts, times, marks: [change(*each) for each in marks]
 
-    rows = read_rows(build(study_of(tmp_path, change=too_long))["scores"])
-    assert {row["unlabelled_seconds"] for row in rows if row["access"] == "rest"} == {"12.4"}
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        remarked(lambda at, lasts, text: (at, 5 if text == "T0" else lasts, text)),
+        remarked(lambda at, lasts, text: (at, 5 if text == "T0" else None, text)),
+        remarked(
+            lambda at, lasts, text: (
+                (at, 5, text) if text == "T0" else (at, None, text if at > 6 else "T3")
+            )
+        ),
+        lambda microvolts, times, marks: [*marks, (0, times[-1], "run")],
+    ],
+    ids=["over the cue", "point cues", "a cue that is not scored", "inside a longer annotation"],
+)
+def test_annotated_rest_ends_at_the_cue(tmp_path, change):
+    rows = read_rows(
+        build(study_of(tmp_path, change=change, protocol={"calibration": 0.37}))["scores"]
+    )
+    stretches = {
+        float(row["unlabelled_seconds"]) / REST_S for row in rows if row["access"] == "rest"
+    }
+    assert {round(each, 6) for each in stretches} <= {4, 5}  # 5 where the first trial is unused
+
+
+def test_a_trial_that_is_mostly_lost_is_dropped_and_counted(tmp_path):
+    study = study_of(tmp_path, change=lambda _, times, marks: [*marks, (times[-1] - 2.2, 2, "BAD")])
+    last = json.loads(build(study)["survey"].read_text())[-1]
+    assert last["calibration_trials"] + last["test_trials"] == TRIALS - 1
+    assert last["faults"]["trials outside the observed signal"] == 1
+
+
+@pytest.mark.parametrize(
+    ("layout", "level", "expected"),
+    [
+        ("{who}/eeg/{run}.edf", "", ["1", "2"]),
+        ("sub-{who}/ses-{run}/eeg/a.edf", "", ["sub-1", "sub-2"]),
+        ("{who}/{run}/a.edf", 2, ["1", "2"]),
+        ("{run}/{who}/a.edf", 1, ["1", "2"]),
+        ("{who}/{run}/a.edf", "", None),
+        ("{who}/{who}-{run}/a.edf", "", None),
+    ],
+)
+def test_people_in_nested_folders_are_found_or_asked_for(tmp_path, layout, level, expected):
+    for number, (who, run) in enumerate(product("12", "ab")):
+        write_person(tmp_path, number)
+        (path := tmp_path / layout.format(who=who, run=run)).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        (tmp_path / f"P{number}/run.edf").rename(path)
+    data = DATA | {"files": "**/*.edf", "person_level": level}
+    study = write_study(tmp_path, data=data, protocol=PROTOCOL, methods=["eegnet"])
+    if expected:
+        assert [row["source"] for row in expand_file(study).timed[::2]] == expected[::-1]
+    else:
+        with pytest.raises(InputError, match=r"or '1' could be a person\. Set data\.person_level"):
+            expand_file(study)
 
 
 @pytest.mark.parametrize(
@@ -216,6 +278,8 @@ def test_rest_that_is_annotated_over_a_cue_is_cut_short(tmp_path):
     [
         ({"rest": "pause"}, "P3: it has no rest: nothing is annotated 'T0', only T1, T2, pause"),
         ({"rest_from": 4}, "P3: it has no rest .* before its first scored trial"),
+        ({"change": lambda microvolts, *_: microvolts.fill(300)}, "P3: every channel is flat"),
+        ({"methods": [{"eegnet": {"backbone": "cram"}}]}, "backbone: unknown key"),
         ({"rate": 64}, "P3: it is sampled at 64 Hz, and a method asks for 80"),
         ({"data": {"rest": ""}}, r"methods\.riemann: .*Set data\.rest"),
         ({"data": {"rest": {"form": "start_time"}}}, r"data\.rest\.form: unknown key"),
@@ -257,6 +321,9 @@ def test_init_proposes_a_study_across_people(tmp_path):
     assert (study.protocol.kind, study.data.rest) == ("cross-subject", ["T0"])
     assert [*study.data.targets["event"].annotations] == ["T1", "T2"]
     assert len(expand_file(tmp_path / "study.yaml").timed) > 0
+    (tmp_path / "data/P2/run.edf").rename(tmp_path / "data/P1/other.edf")
+    days = expand_file(template.write_study(tmp_path / "data/P1", tmp_path / "days.yaml"))
+    assert {row["source"] for row in days.timed} == {"other"}
 
 
 def test_spike_studies_do_without_the_eeg_extra(tmp_path):

@@ -332,6 +332,32 @@ def test_made_signals_take_on_their_class(start, signal):
     assert net(made.signal).argmax(dim=1).tolist() == made.classes.tolist()
 
 
+@pytest.mark.parametrize("moments", [True, False])
+def test_adaptation_is_eq_6(moments):
+    model, settings = (
+        trained("eegnet-restl")[1],
+        Calibration(synthesis_steps=3, adapt_moments=moments),
+    )
+    (net,), (source,) = (network.members_of(model, ONE).each for _ in range(2))
+    rest = torch.tensor(network.rest_pieces(model, NEW.rest))
+    made, optimiser = (
+        calibration.synthesised(source, 1, rest, settings),
+        torch.optim.Adam(net.parameters(), 5e-5),
+    )
+    for each in net.train().modules():
+        if isinstance(each, nn.BatchNorm1d):
+            each.train(moments)
+    for epoch in range(10):
+        learners.reseed(1, f"epoch {epoch}")
+        rows = torch.randperm(len(made.signal))
+        optimiser.zero_grad()
+        functional.cross_entropy(net(made.signal[rows]), made.classes[rows]).backward()
+        optimiser.step()
+    (found,) = network.members_of(calibration.adapt(model, NEW.rest, settings, ONE), ONE).each
+    torch.testing.assert_close(found.state_dict(), net.state_dict())
+    assert (found.head[1].weight - source.head[1].weight).abs().max() > 1e-4
+
+
 def test_riemann_is_logistic_regression_on_the_logarithms_of_whitened_covariances():
     def covariances(part):
         return Covariances("oas").transform(part.signal.reshape(-1, LENGTH, 4).mT.astype(float))

@@ -58,6 +58,8 @@ def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
         apart = len(dates) == 1 or match == "none"
         why = "each file is a day of its own; with `date`" if apart else "or `file`; as it is,"
         yield Line("group", "file" if apart else "date", f"{why} files of one date are joined")
+    if is_eeg and not _are_people(files):
+        yield Line("group", "file", "each is a day; if each is a person, use kind: cross-subject")
     if signal:
         yield Line("signal", signal, f"or {', '.join(others)}" if others else "the only candidate")
     yield Line("match", match, _WHY_MATCH[match])
@@ -88,7 +90,7 @@ def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
 
 
 def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
-    if files[0].is_eeg:
+    if _are_people(files):
         yield Line(
             "kind", "cross-subject", "each folder is a person; or cross-day, for one person's days"
         )
@@ -99,9 +101,10 @@ def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
     yield Line("source_days", 1, "the earliest is labelled; or [names], rolling, or pairs")
     yield Line("calibration", 0.6, "each day's first 60% trains or calibrates; the rest tests")
     widths = {round(1e6 * info["bin_s"]) for info in _signal_infos(files)}
-    yield Line(
-        "bin_ms", math.lcm(*widths) / 1000, "any multiple of the stored bins", len(widths) > 1
-    )
+    if not files[0].is_eeg:
+        yield Line(
+            "bin_ms", math.lcm(*widths) / 1000, "any multiple of the stored bins", len(widths) > 1
+        )
     if matching(files) == "none":
         fewest = min(_trials(file) or 40 for file in files)
         yield Line(
@@ -186,6 +189,10 @@ def _candidates(file: Inspection) -> list[str]:
         dict.fromkeys(names),
         key=lambda name: (bool(NOT_THE_ARM.search(name)), not MOVEMENT.search(name)),
     )
+
+
+def _are_people(files: Sequence[Inspection]) -> bool:
+    return files[0].is_eeg and len({(f.path.parent, f.header.subject) for f in files}) > 1
 
 
 def _marks(files: Sequence[Inspection]) -> list[str]:

@@ -42,10 +42,9 @@ def write_study(folder: Path, out: Path | None) -> Path:
     place = Path(os.path.relpath(folder, out.resolve().parent))
     place = folder if place.parts.count("..") > 2 else place
     where = Line("files", f"{glob.escape(place.as_posix())}/{pattern}", "from this file's folder")
-    data = [
-        line for line in proposal.data_lines(kept) if line.key != "group" or not _is_nested(kept)
-    ]
-    if _is_nested(kept):
+    by_folder = _is_nested(kept) and not kept[0].is_eeg
+    data = [line for line in proposal.data_lines(kept) if line.key != "group" or not by_folder]
+    if by_folder:
         data.insert(0, Line("group", "folder", "the files of a folder are one recording"))
     lines = [
         f"# A study of {len(kept)} files, written by `driftline init`. See docs/studies.md.",

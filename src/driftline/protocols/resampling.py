@@ -15,10 +15,12 @@ def on_clock(recording: xr.Dataset, rate_hz: float | None) -> xr.Dataset:
     if not rate_hz:
         return recording
     ratio = 1 / (rate_hz * recording.attrs["bin_s"])
+    if recording.signal.attrs["unit"] == "spikes":
+        raise InputError("it holds spikes, and a method of the study is for EEG. Remove that.")
     if ratio < 1 - ON_EDGE:
         raise InputError(
             f"it is sampled at {ratio * rate_hz:.4g} Hz, and a method asks for {rate_hz:g} Hz. "
-            "Lower `rate_hz`, as in settings: {rate_hz: 64}; or, if it is no EEG, drop the method."
+            "Remove any protocol.bin_ms, or set a lower `rate_hz` in the study's `settings`."
         )
     places, files, bins = [], [], 0
     for first, stop, start in recording.attrs["files"]:

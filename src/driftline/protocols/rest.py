@@ -1,5 +1,6 @@
 """When a person was at rest."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,8 @@ from driftline.errors import InputError
 from driftline.names import named
 from driftline.part import covered, spans_of
 from driftline.protocols.cross_day import extent_of
-from driftline.protocols.settings import Rest, Split, Window
-from driftline.protocols.trials import EXCLUDE, usable_trials
+from driftline.protocols.settings import Rest, Split
+from driftline.protocols.trials import EXCLUDE, Trials, bins_from, trial_column, usable_trials
 from driftline.recordings.recording import trials_of
 
 SHORTEST_S = 1.0
@@ -19,18 +20,20 @@ CUE = "cue_time"
 
 
 def rest_spans(recording: xr.Dataset, split: Split, rest: Rest) -> Array:
-    """Those in the calibration part, less all time from a cue to its trial's end.
+    """Those in the calibration part, less all that follows a cue.
 
     Interleaved, they are all that the study names, wherever they lie.
     """
-    trials = usable_trials(recording, split)
-    marked = _marked(recording, split, rest)
+    trials, table = usable_trials(recording, split), trials_of(recording)
+    is_rest = _annotated(table, rest.annotations)
+    if rest.window:
+        marked = usable_trials(recording, replace(split, window=rest.window)).windows
+    else:
+        edges = [bins_from(recording, table[edge])[is_rest] for edge in ("start_time", "stop_time")]
+        marked = np.column_stack(edges)
     resting = covered(marked, len(trials.valid)) & trials.valid
     if not rest.interleaved:
-        cue = CUE if named(CUE, trials_of(recording)) else split.window.start
-        cued = usable_trials(recording, replace(split, window=Window(start=cue)))
-        for busy in cued, trials:
-            resting &= ~covered(np.column_stack([busy.windows[:, 0], busy.ends]), len(resting))
+        resting &= ~covered(_busy(recording, split, trials, is_rest, marked), len(resting))
         resting[extent_of(recording, split, "calibration").bins.stop :] = False
     spans = spans_of(resting, cuts=np.r_[trials.joins, marked[:, 0]])
     spans = spans[np.diff(spans)[:, 0] >= round(SHORTEST_S / recording.attrs["bin_s"])]
@@ -44,17 +47,29 @@ def rest_spans(recording: xr.Dataset, split: Split, rest: Rest) -> Array:
     return spans
 
 
-def _marked(recording: xr.Dataset, split: Split, rest: Rest) -> Array:
-    if rest.window:
-        return usable_trials(recording, replace(split, window=rest.window)).windows
-    present = {str(each) for each in trials_of(recording).get("annotation", ())}
-    if not any(named(each, present) for each in rest.annotations):
+def _annotated(table: dict[str, Array], names: Sequence[str]) -> Array:
+    texts = [str(each) for each in table.get("annotation", ())]
+    found = [each for name in names for each in named(name, set(texts))]
+    if names and not found:
         raise InputError(
-            f"it has no rest: nothing is annotated '{rest.annotations[0]}', only "
-            f"{', '.join(sorted(present)[:12]) or 'nothing'}. Check data.rest, {EXCLUDE}"
+            f"it has no rest: nothing is annotated '{names[0]}', only "
+            f"{', '.join(sorted(set(texts))[:12]) or 'nothing'}. Check data.rest, {EXCLUDE}"
         )
-    as_trials = replace(split, window=Window(), trials={"annotation": [*rest.annotations]})
-    try:
-        return usable_trials(recording, as_trials).windows
-    except InputError:  # They have no length, or lie outside the signal.
-        return np.zeros((0, 2), int)
+    return np.isin(texts, found) if found else np.zeros(len(table["start_time"]), bool)
+
+
+def _busy(
+    recording: xr.Dataset, split: Split, trials: Trials, is_rest: Array, marked: Array
+) -> Array:
+    """From every cue, scored or not, to the end of its trial and of any rest that it falls in."""
+    table = trials_of(recording)
+    times = trial_column(table, CUE if named(CUE, table) else split.window.start, "protocol.window")
+    cues, ends = bins_from(recording, times), bins_from(recording, table["stop_time"])
+    # An annotation around a whole trial or run has a used cue inside it, and is no task itself.
+    used = np.sort(cues[trials.rows])
+    is_frame = np.searchsorted(used, ends) > np.searchsorted(used, cues, side="right")
+    is_task = np.isfinite(times) & ~is_rest & ~is_frame
+    is_task[trials.rows], ends[trials.rows] = True, trials.ends
+    cues, ends = cues[is_task], ends[is_task]
+    cut_short = [(cue, stop) for a, stop in marked for cue in cues[(cues > a) & (cues < stop)]]
+    return np.vstack([np.column_stack([cues, ends]), trials.windows, *cut_short])

@@ -16,6 +16,7 @@ from driftline.recordings.recording import clock_of, trials_of
 EXCLUDE = "or add the file to data.exclude."
 DECIMALS = 4  # to which a column's numbers are compared and shown
 NEAR = 0.005  # as when a number is typed to two decimals
+WAVEFORM_SHARE = 0.5  # of a window must be observed, as EEG methods fill in the remainder
 STRETCH_S = 2.0  # of observed time, which stands in for a trial where there are none
 
 
@@ -46,32 +47,28 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
                 f"Change protocol.window, {EXCLUDE}"
             )
         kept = known
-    file_first, file_stop, file_start = np.array(recording.attrs["files"])[
-        recording.file_of_trial
-    ].T
-    shift = clock.start + file_first * clock.width - file_start
-
-    def bin_from(times: Array) -> Array:
-        """On the recording's clock, and within the trial's own file."""
-        bins = clock.first_from(np.nan_to_num(times + shift, nan=-np.inf))
-        return bins.clip(file_first, file_stop).astype(np.int64)
-
     first = _times(table, window.start) + window.offset_ms / 1000
     length = np.minimum(
         _times(table, end) - first if end else np.inf, (window.length_ms or np.inf) / 1000
     )
-    windows = np.stack([bin_from(first + share * length) for share in window.keep], axis=1)
-    jumps = (table["start_time"] + shift)[np.isfinite(table["start_time"]) & split.joined_trials]
+    windows = np.stack(
+        [bins_from(recording, first + share * length) for share in window.keep], axis=1
+    )
+    jumps = (table["start_time"] + _shifts(recording))[
+        np.isfinite(table["start_time"]) & split.joined_trials
+    ]
     # A join inside a bin touches it as an interval of no length; one on an edge touches none.
     valid = recording.valid.to_numpy() & ~touched_by(clock, np.column_stack([jumps, jumps]))
     observed_before = np.r_[0, valid.cumsum()]
-    usable = np.flatnonzero(
-        kept & (observed_before[windows[:, 1]] > observed_before[windows[:, 0]])
+    observed = observed_before[windows[:, 1]] - observed_before[windows[:, 0]]
+    least = (
+        WAVEFORM_SHARE * recording.attrs.get("is_waveform", False) * length * np.ptp(window.keep)
     )
+    usable = np.flatnonzero(kept & (observed > 0) & (observed * clock.width >= least))
     if not len(usable):
         raise InputError(
-            "it has no usable trial: no window holds an observed bin. Check that the trials share "
-            f"the signal's clock, change protocol.window, {EXCLUDE}"
+            "it has no usable trial: no window holds an observed bin or, in EEG, is half observed. "
+            f"Check that the trials share the signal's clock, change protocol.window, {EXCLUDE}"
         )
     dropped = {
         "trials with no time for their window": wanted - int(kept.sum()),
@@ -79,8 +76,22 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
         "bins that hold both sides of a join": int(recording.valid.sum() - valid.sum()),
     }
     rows = usable[np.argsort(windows[usable, 0], kind="stable")]
-    ends = np.maximum(bin_from(table["stop_time"]), windows[:, 1])
+    ends = np.maximum(bins_from(recording, table["stop_time"]), windows[:, 1])
     return Trials(rows, windows[rows], ends[rows], clock.first_from(jumps), valid, dropped)
+
+
+def bins_from(recording: xr.Dataset, times: Array) -> Array:
+    """For a time of each trial: its first bin on the recording's clock, within the trial's file."""
+    first, stop, _ = np.array(recording.attrs["files"])[recording.file_of_trial].T
+    bins = clock_of(recording).first_from(np.nan_to_num(times + _shifts(recording), nan=-np.inf))
+    return bins.clip(first, stop).astype(np.int64)
+
+
+def _shifts(recording: xr.Dataset) -> Array:
+    """From the clock of each trial's file to the recording's."""
+    first, _, start = np.array(recording.attrs["files"])[recording.file_of_trial].T
+    clock = clock_of(recording)
+    return clock.start + first * clock.width - start
 
 
 def trial_column(table: dict[str, Array], name: str, setting: str) -> Array:

@@ -67,6 +67,7 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> None:
         "numbered_rows": contents.numbered_rows,
         "column_names": {name: [*each[0].column_names] for name, each in targets.items()},
         "has_electrodes": bool(binner.electrodes),
+        "is_waveform": isinstance(binner, SeriesBinner) and binner.series.is_waveform,
         "simulated": contents.simulated,
         "faults": dict(+faults),
     }

@@ -129,7 +129,8 @@ def _of_classes(results: Results, target: str) -> Iterator[Drawn]:
 def _of_scores(results: Results, target: str) -> Iterator[Drawn]:
     if results.is_cross_subject:
         draw, when = score_by_person, "from the other people"
-        marks, more = "Points are means over seeds. The bars on the mean are 95% intervals.", ""
+        marks = "Points are means over seeds, and bars 95% intervals."
+        more = " The line is chance." * (target in results.confusions)
     else:
         draw = score_by_day
         when = "after transfer" if results.is_transfer else "as the recordings drift"

@@ -13,6 +13,7 @@ from driftline.report.results import RestPortrait
 CHANNELS_SHOWN, CLASSES_SHOWN = 3, 4
 APART = 9  # between channels, in the piece's own root mean square
 COLOURS = style.COLOURS[1:5] + style.COLOURS[6:]  # Black is the held-out person's.
+OF_CLASSES = ("#CC3311", "#004488", "#997700", "#117733")
 
 
 def features(portraits: Sequence[RestPortrait]) -> Figure:
@@ -23,7 +24,7 @@ def features(portraits: Sequence[RestPortrait]) -> Figure:
         for (by_class, by_person), (kind, found) in zip(
             row.reshape(2, 2), each.embeddings.items(), strict=True
         ):
-            _scatter(by_class, found.points, found.classes, each.classes, COLOURS)
+            _scatter(by_class, found.points, found.classes, each.classes, OF_CLASSES)
             colours = [*COLOURS[: len(each.people) - 1], "k"]
             _scatter(by_person, found.points, found.people, each.people, colours)
             by_class.set_title(f"{kind.capitalize()} features, by class")
@@ -46,7 +47,7 @@ def signals(portraits: Sequence[RestPortrait]) -> Figure:
             shade = "k" if axes is row[0] else "0.75"
             axes.plot(seconds, each.rest[shown].T + offsets, color=shade, linewidth=0.5)
         for axes, made, name, colour in zip(
-            row[1:], each.made, each.classes, COLOURS, strict=False
+            row[1:], each.made, each.classes, OF_CLASSES, strict=False
         ):
             axes.plot(seconds, made[shown].T + offsets, color=colour, linewidth=0.5)
             axes.set_title(name)

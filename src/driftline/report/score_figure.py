@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -57,12 +58,15 @@ def score_by_person(results: Results, target: str, runs: Sequence[Run]) -> Figur
     axes, of_means = figure.subplots(1, 2, sharey=True, width_ratios=[5, 1])
     names, shifts = results.cases.recording, np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
     places = np.arange(len(names))
-    for run, shift in zip(runs, shifts, strict=True):
+    for run, shift, marker in zip(runs, shifts, cycle(style.MARKERS)):
         scores = results.by_day(run, target).mean(axis=1)
-        look = style.line_of(run, runs) | {"linestyle": "none", "markersize": 3}
+        look = style.line_of(run, runs) | {"linestyle": "none", "marker": marker, "markersize": 3}
         axes.plot(places + shift, scores, **look)
         mean, low, high, *_ = estimate(scores)
         of_means.errorbar(shift, mean, (high - low) / 2, label=run.label, linewidth=1, **look)
+    for found in results.confusions.get(target, [])[:1]:
+        for each in axes, of_means:
+            each.axhline(1 / len(found.counts), color="0.6", linewidth=0.6, zorder=1)
     for place in places[1::2]:
         axes.axvspan(place - 0.5, place + 0.5, color="0.95", linewidth=0, zorder=0)
     every = math.ceil(len(names) / MOST_NAMES)

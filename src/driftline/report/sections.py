@@ -44,6 +44,7 @@ def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str
         "results": results,
         "summary": saved(
             tables.summary_table(results, summary),
+            *(table for each in results.targets for table in variants.rest_table(results, each)),
             *variants.tuning_table(results),
             *internals.weights_table(results),
         ),

@@ -36,6 +36,33 @@ def variant_table(results: Results, summary: pd.DataFrame, target: str, kind: st
     return [Table(f"{name}-{target}", results.marked(caption), pd.concat(frames), header, cells)]
 
 
+def rest_table(results: Results, target: str) -> list[Table]:
+    """Each run that adapts to rest, against its own model before that."""
+    pairs = [
+        (base, run)
+        for base, runs in results.families("variant")
+        for run in runs
+        if "access" in run.changes
+    ]
+    if not pairs:
+        return []
+    found = compare(results, pairs, target)
+    labels = zip(found.run, found.other, strict=True)
+    runs = {run.label: run for run in results.all_runs}
+    means = [[results.by_day(runs[each], target).mean() for each in pair] for pair in labels]
+    found = found.join(pd.DataFrame(means, columns=["after", "before"]))
+    cells = [
+        [row.run, number(row.before), number(row.after), *outcome_cells(row)]
+        for row in found.itertuples()
+    ]
+    caption = (
+        f"The gain from rest, in {results.score_name(target)} for {target}: each model before and "
+        f"after adaptation. Paired t-tests over {results.words.many}, with Holm's correction."
+    )
+    header = ["Method", "Before", "After", "Gain", *TEST_HEADER[1:]]
+    return [Table(f"rest-{target}", results.marked(caption), found, header, cells)]
+
+
 def tuning_table(results: Results) -> list[Table]:
     rows = [
         {

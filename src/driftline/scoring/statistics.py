@@ -10,6 +10,7 @@ from driftline.bundle import Array
 
 LEVEL = 0.05
 FEWEST_UNITS = 3
+STORED_TO = 1e-8  # Scores that differ by less are equal but for their rounding.
 
 
 class Estimate(NamedTuple):
@@ -25,7 +26,7 @@ class Estimate(NamedTuple):
 def estimate(values: Array) -> Estimate:
     count, mean = len(values), float(np.mean(values))
     # Values that do not vary, such as a linear method's over seeds, are one value and not many.
-    if count < FEWEST_UNITS or not np.isfinite(mean) or not np.ptp(values):
+    if count < FEWEST_UNITS or not np.isfinite(mean) or np.ptp(values) < STORED_TO:
         return Estimate(mean, np.nan, np.nan, np.nan, count)
     error = float(np.std(values, ddof=1) / np.sqrt(count))
     reach = float(stdtrit(count - 1, 1 - LEVEL / 2)) * error

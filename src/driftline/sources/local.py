@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from driftline.errors import InputError, about, choices
@@ -14,15 +14,24 @@ from driftline.sources.interface import Day, File
 
 
 def find_days(
-    patterns: Sequence[str], exclude: Sequence[str], group: Group | None, folder: Path
+    patterns: Sequence[str],
+    exclude: Sequence[str],
+    group: Group | None,
+    folder: Path,
+    people_of: Callable[[Sequence[Path]], list[str]] | None = None,
 ) -> list[Day]:
-    """The recordings that the patterns match from `folder`, earliest first."""
+    """The recordings that the patterns match from `folder`, earliest first.
+
+    `people_of` says whose each EDF file is, where that need not be its own folder's name.
+    """
     paths = sorted({path for pattern in patterns for path in _matches(pattern, folder)})
+    edf = [path for path in paths if format_of(path.name) == "edf"]
+    people = dict(zip(edf, people_of(edf), strict=True)) if people_of and edf else {}
 
     def names(path: Path) -> set[str]:
         by_folder = group == "folder" or format_of(path.name) in EEG
         endings = ("/".join(path.parts[-depth:]) for depth in range(1, len(path.parts)))
-        return {path.stem, *endings, *([path.parent.name] if by_folder else [])}
+        return {path.stem, *endings, *([people.get(path, path.parent.name)] if by_folder else [])}
 
     known, excluded = {name for path in paths for name in names(path)}, set()
     for name in exclude:
@@ -31,7 +40,9 @@ def find_days(
             raise InputError(f"data.exclude: '{name}' is not among the files. {stems}")
         excluded.update(found)
     kept = [path for path in paths if excluded.isdisjoint(names(path))]
-    return group_files([(File(name=p.name, path=str(p)), header_of(p)) for p in kept], group)
+    headers = {path: header_of(path) for path in kept}
+    headers |= {p: h._replace(subject=people[p]) for p, h in headers.items() if p in people}
+    return group_files([(File(name=p.name, path=str(p)), h) for p, h in headers.items()], group)
 
 
 def header_of(path: Path) -> Header:

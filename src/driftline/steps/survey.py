@@ -24,6 +24,8 @@ def survey(
 ) -> None:
     for row, day in zip(rows[1:], days[1:], strict=True):
         _check_alike(rows[0]["recording"], days[0], row["recording"], day, resampled)
+    if resampled:
+        _check_waveforms(rows, days)
     for place, target in enumerate(days[0]["classes"]):
         by_day = [{c for p in d["classes"][target] for c in load_info(p)["classes"]} for d in days]
         _check_classes(target, rows, by_day, listed[target], None if place else shots)
@@ -54,6 +56,20 @@ def _check_alike(
             raise InputError(
                 f"{name}: target '{target}' has {found}, but in {first_name} it has "
                 f"{expected}. {REMEDY}"
+            )
+
+
+def _check_waveforms(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
+    alive = [{*_described(row, day)["levels"]} for row, day in zip(rows, days, strict=True)]
+    counts = Counter(channel for own in alive for channel in own)
+    for row, own in zip(rows, alive, strict=True):
+        if not own:
+            raise InputError(f"{row['recording']}: every channel is flat. Add it to data.exclude.")
+    for row, own in zip(rows, alive, strict=True):
+        if all(counts[channel] == 1 for channel in own):
+            raise InputError(
+                f"{row['recording']}: no other recording has any of its channels, such as "
+                f"'{min(own)}'. Name them alike, or add it to data.exclude."
             )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from driftline.extras import require_extra
 from driftline.names import days_named, folded, naturally
 from driftline.sources import local
 from driftline.sources.interface import Day, Listed, Source
+from driftline.sources.people import people_of
 from driftline.sources.registry import load_source
 from driftline.study.schema import Data, Recordings
 from driftline.study.validation import parse
@@ -30,7 +32,12 @@ def source_of(data: Recordings) -> tuple[Source, Any]:
 
 def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
     """By name. None may appear twice, or they would be among their own sources."""
-    people = sorted(_find_days(data, folder, cache), key=lambda day: naturally(day.name))
+    if data.source or data.group:
+        people = _find_days(data, folder, cache)
+    else:
+        whose = partial(people_of, levels_up=data.person_level)
+        people = local.find_days(data.files, data.exclude, None, folder, whose)
+    people.sort(key=lambda day: naturally(day.name))
     first_of: dict[str, str] = {}
     for day in people:
         if (

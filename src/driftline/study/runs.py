@@ -179,7 +179,7 @@ class _Entry:
         study, method = self.study, self.method
         smoothing = study.protocol.smoothing
         given = ({"smoothing": plain(smoothing)} if smoothing else {}) | study.settings | given
-        given = {**method.defaults, **given}
+        given = {**method.defaults, **{k: v for k, v in given.items() if k not in method.fixed}}
 
         def settings(kind: Any) -> Any:
             """A setting goes to every stage that has one of that name."""
@@ -227,7 +227,7 @@ def _settings(run: Run) -> tuple[Settings, ...]:
 
 
 def _keys(method: Method) -> set[str]:
-    return {key for stage in method.stages for key in keys_of(stage.settings)}
+    return {key for stage in method.stages for key in keys_of(stage.settings)} - {*method.fixed}
 
 
 def _check_keys(given: Given, known: set[str], where: str) -> None:

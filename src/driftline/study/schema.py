@@ -154,6 +154,7 @@ class Data(Recordings):
     signal: str | None = None
     match: Match | None = None
     mixed_subjects: bool = False
+    person_level: int | None = field(default=None, metadata=POSITIVE)  # 1 is a file's own folder
     offline: bool = False
     joined_trials: bool = False
     trials: dict[str, Texts] = field(default_factory=dict)
@@ -246,6 +247,8 @@ class Study(Settings):
             raise ValueError(
                 "data.transfer_to and `ensembles` go with protocol.kind: cross-day. Remove them"
             )
+        if self.data.person_level and (self.data.group or not self.protocol.is_cross_subject):
+            raise ValueError("data.person_level goes with cross-subject, and without data.group")
         if self.ensembles and not self.protocol.validation_days:
             raise ValueError(
                 "ensembles are weighted on a validation day. Set protocol.validation_days"

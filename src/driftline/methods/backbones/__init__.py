@@ -44,7 +44,7 @@ def over(backbone: str, method: Method) -> Method:
     entry = BACKBONES[backbone]
     return replace(
         method,
-        summary=method.summary.format(backbone=backbone, itself=entry.summary),
+        summary=method.summary or entry.summary,
         fit=replace(method.fit, seconds=method.fit.seconds * entry.seconds),
         defaults={"backbone": backbone},
         loads=lambda settings: [import_string(settings.backbone)],
@@ -54,7 +54,8 @@ def over(backbone: str, method: Method) -> Method:
 
 
 PLAIN = Method(
-    summary="{itself}",
+    summary="",
+    fixed=("backbone",),
     fit=Stage(f"{__name__}.plain:fit", NetworkSettings, trains=True, seconds=1),
     adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
     predict=None,

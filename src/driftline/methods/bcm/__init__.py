@@ -14,7 +14,7 @@ class BcmSettings(NetworkSettings):
 
 
 BCM = Method(
-    summary="{backbone}, its features less what the person's rest predicts of them",
+    summary="A backbone's features, less what the person's rest predicts of them",
     fit=Stage(f"{__name__}.network:fit", BcmSettings, trains=True, seconds=1.3),
     adapt={"rest": Stage(f"{__name__}.network:adapt"), "zero-shot": OnNewDay.KEEP},
     predict=None,

@@ -29,7 +29,7 @@ class Calibration(Settings):
 
 
 RESTL = Method(
-    summary="{backbone} with task and subject features, fine-tuned on signals made from rest",
+    summary="A backbone with task and subject features, fine-tuned on signals made from rest",
     fit=Stage(f"{__name__}.network:fit", Disentangling, trains=True, seconds=2),
     adapt={
         "rest": Stage(f"{__name__}.calibration:adapt", Calibration, trains=True, seconds=5),
