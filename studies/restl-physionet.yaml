@@ -1,5 +1,5 @@
 # The ResTL comparison on PhysioNet's first 18 people, who imagine moving the left or right fist.
-# It downloads 140 MB, and takes about an hour on two cores.
+# It downloads 140 MB, and takes about 40 minutes on two cores.
 name: restl-physionet
 seeds: 1
 reference: eegnet-restl

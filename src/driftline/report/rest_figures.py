@@ -37,17 +37,26 @@ def features(portraits: Sequence[RestPortrait]) -> Figure:
 
 def signals(portraits: Sequence[RestPortrait]) -> Figure:
     figure = Figure(figsize=(style.WIDTH, 1.8 * len(portraits) + 0.8), layout="constrained")
-    columns = 1 + min(len(portraits[0].classes), CLASSES_SHOWN)
+    columns = 2 + min(len(portraits[0].classes), CLASSES_SHOWN)
     grid = figure.subplots(len(portraits), columns, sharey="row", squeeze=False)
     for row, each in zip(grid, portraits, strict=True):
         shown = np.argsort(-np.abs(each.made - each.rest).sum(axis=(0, 2)))[:CHANNELS_SHOWN]
         seconds = np.arange(each.rest.shape[1]) / each.rate_hz
         offsets = -APART * np.arange(len(shown))
-        for axes in row:
+        changes = (each.made - each.rest)[:, shown]
+        gain = (
+            max(int(APART / 2 / (np.abs(changes).max() or 1)), 1)
+            if np.isfinite(changes).all()
+            else 1
+        )
+        for change, colour in zip(changes, OF_CLASSES, strict=False):
+            row[-1].plot(seconds, gain * change.T + offsets, color=colour, linewidth=0.5)
+        row[-1].set_title(f"the changes, × {gain}")
+        for axes in row[:-1]:
             shade = "k" if axes is row[0] else "0.75"
             axes.plot(seconds, each.rest[shown].T + offsets, color=shade, linewidth=0.5)
         for axes, made, name, colour in zip(
-            row[1:], each.made, each.classes, OF_CLASSES, strict=False
+            row[1:-1], each.made, each.classes, OF_CLASSES, strict=False
         ):
             axes.plot(seconds, made[shown].T + offsets, color=colour, linewidth=0.5)
             axes.set_title(name)
