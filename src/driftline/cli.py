@@ -183,6 +183,7 @@ def _usable_cores() -> int:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Split off here, as the parser would take the first word after -- for an omitted STUDY.
     arguments = sys.argv[1:]
     end = (
