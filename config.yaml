@@ -1,4 +1,4 @@
-# Six methods on five simulated days; runs offline in about a minute.
+# Seven methods on five simulated days; runs offline in about a minute.
 name: demo
 data:
   source:
@@ -17,5 +17,6 @@ methods:
   - wiener: {access: [unlabelled, zero-shot, oracle]}
   - rpd
   - unspc
+  - steady: {networks: 1}   # a third of its default, to keep this quick
   - oracle
 seeds: 3

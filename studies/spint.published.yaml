@@ -29,6 +29,7 @@ tables:
       cyclegan: [0.61, 0.32, 0.15]
       nomad: [0.64, 0.35, 0.21]
       unspc: []
+      steady: []
       spint: [0.77, 0.59, 0.47]
     theirs_alone:
       ndt2 oracle, which trains on private data: [0.77, 0.62, 0.68]
@@ -51,6 +52,7 @@ tables:
       cyclegan: [0.43, 0.22, 0.12]
       nomad: [0.49, 0.20, 0.13]
       unspc: []
+      steady: []
       spint: [0.66, 0.26, 0.29]
     theirs_alone:
       ndt2 oracle, which trains on private data: [0.78, 0.58, 0.63]

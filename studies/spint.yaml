@@ -45,6 +45,7 @@ datasets:
           adapt_steps: 2000
           adapt_rate: 0.0001
       - unspc
+      - steady
       - spint:
           window_ms: 2000
           width: 1024
@@ -78,6 +79,7 @@ datasets:
       - *nomad
       - *ndt2
       - unspc
+      - steady
       - spint:
           window_ms: 1000
           width: 512
@@ -111,6 +113,7 @@ datasets:
       - *nomad
       - *ndt2
       - unspc
+      - steady
       - spint:
           window_ms: 14000
           width: 1024

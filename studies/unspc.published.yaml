@@ -54,6 +54,7 @@ tables:
       lfda (unlabelled): []
       adan: []
       stabiliser: []
+      steady: []
       oracle: []
   table-2:
     title: Table II. The ablation. Its MSE is on labels of an unknown scale, so compare only the order.
@@ -102,6 +103,7 @@ tables:
       cyclegan: [12.01, 11.16, 10.98]
       wdgrl: [12.71, 12.39, 11.74]
       unspc: [14.58, 14.17, 13.91]
+      steady: []
       renorm: []
       oracle: []
 

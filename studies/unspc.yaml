@@ -21,6 +21,7 @@ methods:                                    # Table I
   - stabiliser
   - sesa
   - unspc: {variants: *leaky}
+  - steady
   - oracle
 
 datasets:
@@ -66,4 +67,4 @@ datasets:
     data:
       source: {falcon-h1: {days: [19250101, 19250108, 19250120, 19250209]}}
     protocol: {bin_ms: 20, window: {from: start_time}}
-    methods: [static, renorm, cyclegan, wdgrl, unspc, oracle]
+    methods: [static, renorm, cyclegan, wdgrl, unspc, steady, oracle]

@@ -25,6 +25,7 @@ SEEDS = (0, 1)
 SHOTS = 15
 # Where the shared small budgets are too small to learn anything.
 ENOUGH = {"cyclegan": {"epochs": 30, "generator_rate": 0.01, "dropout": 0.05}}
+ENOUGH |= {"steady-cyclegan": ENOUGH["cyclegan"]}
 ENOUGH |= {"rnn": {"peak_rate": 0.03}, "ndt2": {"peak_rate": 0.01, "steps": 80}}
 ENOUGH |= {name: {"peak_rate": 0.01, "steps": 100} for name in ("lstm", "taff", "dactm", "sdactm")}
 ENOUGH |= {"ctm": {"peak_rate": 0.01, "steps": 200}}

@@ -24,6 +24,9 @@ console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 StudyArgument = Annotated[str, typer.Argument(help="A built-in study, or a YAML file.")]
 Out = Annotated[Path, typer.Option(help="The folder for the results and the store.")]
+DecoderArgument = Annotated[Path, typer.Argument(help="A file from `fit` or `adapt`.")]
+Written = Annotated[Path, typer.Option("--out", "-o", help="The file to write.")]
+Signal = Annotated[str, typer.Option(help="`units`, or a binned series' name.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -153,6 +156,89 @@ def init(
 
     path = write_study(folder, out)
     console.print(f"Wrote {path}. Read it, then: driftline run {shlex.quote(str(path))}")
+
+
+@app.command()
+def fit(
+    out: Written,
+    files: Annotated[
+        list[Path] | None, typer.Argument(exists=True, dir_okay=False, help="Labelled recordings.")
+    ] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(help="A series to decode. Repeatable.")
+    ] = None,
+    velocity_of: Annotated[
+        list[str] | None, typer.Option(help="A series whose derivative to decode. Repeatable.")
+    ] = None,
+    method: Annotated[str, typer.Option(help="Any causal method. [default: steady]")] = "",
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", help="One of its settings, as in steps=600. Repeatable."),
+    ] = None,
+    signal: Signal = "",
+    match: Annotated[
+        str, typer.Option(help="How channels correspond: electrode or position.")
+    ] = "",
+    bin_ms: Annotated[
+        str, typer.Option(help="The width of a bin. [default: as stored, or 50]")
+    ] = "",
+    study: Annotated[str, typer.Option(help="Refit this study's winner, in place of those.")] = "",
+    results: Annotated[Path, typer.Option(help="The study's --out.")] = Path("results"),
+    dataset: Annotated[str, typer.Option(help="If the study has several.")] = "",
+    latest: Annotated[
+        int, typer.Option(min=1, help="Without FILES: so many of its last days.")
+    ] = 1,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Train one decoder on whole recordings, and write it as a file."""
+    from driftline.rig import commands, plans
+
+    reading = {"signal": signal, "match": match, "bin_ms": bin_ms}
+    if study:
+        if target or velocity_of or method or settings or any(reading.values()):
+            raise InputError("with --study, the study says what to fit and how. Remove the rest.")
+        plan = plans.from_study(study_file(study), results, dataset, files or [], latest)
+    with commands.in_rig_terms():
+        if not study:
+            plan = plans.from_options(
+                files or [],
+                method=method or "steady",
+                series=target or [],
+                derivatives=velocity_of or [],
+                settings=settings or [],
+                reading=reading,
+            )
+        console.print("\n".join(commands.fit(plan, out, seed)))
+
+
+@app.command()
+def adapt(
+    decoder: DecoderArgument,
+    files: Annotated[
+        list[Path], typer.Argument(help="One day's recordings. No behaviour is needed.")
+    ],
+    out: Written,
+    signal: Signal = "",
+) -> None:
+    """Adapt a decoder to a new day, and say whether it is still good."""
+    from driftline.rig import commands
+
+    with commands.in_rig_terms():
+        console.print("\n".join(commands.adapt(decoder, files, out, signal)))
+
+
+@app.command()
+def decode(
+    decoder: DecoderArgument,
+    file: Annotated[Path, typer.Argument(help="A recording.")],
+    out: Written,
+    signal: Signal = "",
+) -> None:
+    """Decode a recording, to a .nwb or .csv file."""
+    from driftline.rig import commands
+
+    with commands.in_rig_terms():
+        console.print("\n".join(commands.decode(decoder, file, out, signal)))
 
 
 @app.command("list")

@@ -87,7 +87,7 @@ class Method:
     search: Mapping[str, Sequence[float]] = field(default_factory=dict)  # what `tune` may try
     from_description: bool = False  # No full account could be read, so this is only in its style.
     defaults: Mapping[str, Any] = field(default_factory=dict)  # where not its settings' own
-    fixed: tuple[str, ...] = ()  # those of the defaults that a study cannot change
+    fixed: tuple[str, ...] = ()  # settings that a study cannot change
     # What its functions load by import string, given the fit's settings. It joins their keys.
     loads: Callable[[Any], Sequence[str]] = lambda settings: ()
     extra: str = ""  # of Driftline's, if it needs one

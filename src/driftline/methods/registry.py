@@ -53,6 +53,9 @@ REGISTRY = {
     "conformer-bcm": "driftline.methods.bcm:CONFORMER",
     "eegnet-restl": "driftline.methods.restl:EEGNET",
     "conformer-restl": "driftline.methods.restl:CONFORMER",
+    "steady": "driftline.methods.steady:METHOD",
+    "steady-unspc": "driftline.methods.steady.rivals:UNSPC",
+    "steady-cyclegan": "driftline.methods.steady.rivals:CYCLEGAN",
 }
 
 

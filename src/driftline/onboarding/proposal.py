@@ -135,7 +135,9 @@ def methods_line(files: Sequence[Inspection]) -> Line:
             "methods", methods, "these, like the other few-shot methods, need no matched channels"
         )
     return Line(
-        "methods", ["static", "renorm", "wiener", "unspc", "oracle"], "see `driftline list`"
+        "methods",
+        ["static", "renorm", "wiener", "unspc", "steady", "oracle"],
+        "see `driftline list`",
     )
 
 

@@ -63,6 +63,7 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> None:
     recording.attrs |= {
         "signal_name": short_names(contents.series).get(path, path),
         "match": match,
+        "channel_order": sorted(channels, key=lambda name: channels[name][0]),  # in the file
         "start": contents.start,
         "numbered_rows": contents.numbered_rows,
         "column_names": {name: [*each[0].column_names] for name, each in targets.items()},

@@ -26,6 +26,7 @@ COLOURS += ["#8C8C8C", "#B8860B", "#6699CC", "#004488", "#BB5566", "#228833", "#
 COLOURS += ["#999999", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#882255"]
 COLOURS += ["#707070", "#0072B2", "#999933", "#CC79A7", "#661100", "#44AA99", "#117733", "#332288"]
 COLOURS += ["#DDCC77", "#009E73", "#88CCEE", "#AA4499", "#D55E00", "#E69F00"]
+COLOURS += ["#CC3311", "#004488", "#44AA99"]
 COLOURS += ["#000000", "#0072B2", "#CC79A7", "#332288"]
 MARKERS = (
     "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.

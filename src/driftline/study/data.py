@@ -53,11 +53,11 @@ def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
 
 def find_days(data: Data, folder: Path, cache: Cache) -> tuple[list[Day], list[Day]]:
     """Its own, and any that it transfers to. Each are earliest first."""
-    own = _of_one_subject(_find_days(data, folder, cache), data)
+    own = of_one_subject(_find_days(data, folder, cache), data)
     if not data.transfer_to:
         return own, []
     with about("data.transfer_to"):
-        others = _of_one_subject(_find_days(data.transfer_to, folder, cache), data)
+        others = of_one_subject(_find_days(data.transfer_to, folder, cache), data)
         if not own or not others:
             raise InputError("no recording is left on one side. Exclude fewer.")
         if both := {day.name for day in own} & {day.name for day in others}:
@@ -65,7 +65,7 @@ def find_days(data: Data, folder: Path, cache: Cache) -> tuple[list[Day], list[D
     return own, others
 
 
-def _of_one_subject(days: list[Day], data: Data) -> list[Day]:
+def of_one_subject(days: list[Day], data: Data) -> list[Day]:
     subjects = {folded(day.subject): day.subject for day in days if day.subject}
     if len(subjects) > 1 and not data.mixed_subjects:
         raise InputError(

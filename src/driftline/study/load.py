@@ -50,6 +50,10 @@ def load_datasets(path: Path, overrides: Mapping[str, Any] | None = None) -> dic
     return studies
 
 
+def parse_study(content: Mapping[str, Any]) -> Study:
+    return parse(Study, _tidied(content))
+
+
 def about_dataset(name: str) -> AbstractContextManager[None]:
     return about(f"datasets.{name}" if name else "")
 

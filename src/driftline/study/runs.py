@@ -35,6 +35,7 @@ class Run:
     start_settings: Settings  # of the fit that it starts from, if any
     fit_settings: Settings
     adapt_settings: Settings
+    reads_ahead: bool
     offline: bool
     # Listed and tuned runs are compared with each other; variants and sweeps, with their base.
     kind: Literal["listed", "tuned", "variant", "sweep"] = "listed"
@@ -191,8 +192,9 @@ class _Entry:
 
         options, fit_settings = settings(RunOptions), settings(method.fit.settings)
         centred = isinstance(getattr(fit_settings, "smoothing", None), Gaussian)
+        reads_ahead = centred or not method.causal
         if study.protocol.kind == "online":
-            _check_online(centred or not method.causal, options.split, ".".join(where))
+            _check_online(reads_ahead, options.split, ".".join(where))
         runs, start = [], method.starts_from
         for access in options.access or [next(iter(method.adapt))]:
             _check_access(access, self.name, method, study)
@@ -212,7 +214,8 @@ class _Entry:
                     adapt_settings=settings(
                         stage.settings if isinstance(stage, Stage) else Settings
                     ),
-                    offline=study.data.offline or centred or not method.causal,
+                    reads_ahead=reads_ahead,
+                    offline=study.data.offline or reads_ahead,
                 )
             )
         return runs

@@ -75,9 +75,13 @@ def require_classes(days: Sequence[Part]) -> list[Array]:
 
 
 def rooted(part: Part) -> Part:
+    return replace(part, signal=root(part.signal))
+
+
+def root(signal: Array) -> Array:
     """Square roots steady the variance of counts. Any other signal keeps its sign."""
-    signal = part.signal.astype(np.float32)
-    return replace(part, signal=np.copysign(np.sqrt(np.abs(signal)), signal))
+    signal = signal.astype(np.float32)
+    return np.copysign(np.sqrt(np.abs(signal)), signal)
 
 
 def label_scaling(source: Sequence[Part]) -> Bundle:
@@ -146,17 +150,17 @@ def for_each_seed(outputs: Array, context: Context) -> Array:
 
 
 def smoothed(model: Bundle, part: Part) -> Array:
-    signal = _in_models_order(part.signal, _columns(model, part.channels))
+    signal = in_models_order(part.signal, columns_of(model, part.channels))
     return smooth(signal, part.segments, part.bin_s, model.info["smoothing"])
 
 
 def smoothed_stream(model: Bundle, channels: Sequence[str], bin_s: float) -> Step:
-    columns, filtered = _columns(model, channels), smoother(bin_s, model.info["smoothing"])
+    columns, filtered = columns_of(model, channels), smoother(bin_s, model.info["smoothing"])
 
     def step(counts: Array) -> Array:
         if np.shape(counts) != (len(channels),) or not np.isfinite(counts).all():
             raise ValueError(f"Expected one bin of {len(channels)} finite values.")
-        return filtered(_in_models_order(np.asarray(counts), columns))
+        return filtered(in_models_order(np.asarray(counts), columns))
 
     return step
 
@@ -166,7 +170,7 @@ def input_stream(model: Bundle, channels: Sequence[str], bin_s: float) -> Step:
     return lambda counts: scaled(model, filtered(counts))
 
 
-def _columns(model: Bundle, channels: Sequence[str]) -> Array:
+def columns_of(model: Bundle, channels: Sequence[str]) -> Array:
     column = {name: index for index, name in enumerate(channels)}
     columns = np.array([column.get(name, -1) for name in model.info["channels"]])
     if (columns < 0).all():
@@ -174,7 +178,7 @@ def _columns(model: Bundle, channels: Sequence[str]) -> Array:
     return columns
 
 
-def _in_models_order(signal: Array, columns: Array) -> Array:
+def in_models_order(signal: Array, columns: Array) -> Array:
     signal = signal.take(columns, axis=-1)
     signal[..., columns < 0] = 0  # A channel that the file omits is silent.
     return signal

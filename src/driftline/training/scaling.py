@@ -11,12 +11,12 @@ CLIPPING_ROUNDS = 3
 FLOOR = 0.15
 
 
-def robust_moments(samples: Array) -> tuple[Array, Array]:
+def robust_moments(samples: Array, floor: float = FLOOR) -> tuple[Array, Array]:
     """Each channel's centre and scale, with outliers pulled in to `CLIP` scales."""
     for _ in range(CLIPPING_ROUNDS):
-        centre, scale = _moments(samples)
+        centre, scale = _moments(samples, floor)
         samples = samples.clip(centre - CLIP * scale, centre + CLIP * scale)
-    return _moments(samples)
+    return _moments(samples, floor)
 
 
 def plain_moments(samples: Array) -> tuple[Array, Array]:
@@ -29,8 +29,8 @@ def standardise(signal: Array, centre: Array, scale: Array) -> Array:
     return scaled.clip(-CLIP, CLIP, out=scaled)
 
 
-def _moments(samples: Array) -> tuple[Array, Array]:
+def _moments(samples: Array, share: float) -> tuple[Array, Array]:
     centre = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
     spread = np.sqrt(np.square(samples - centre).mean(axis=0, dtype=np.float64))
-    floor = FLOOR * np.median(spread[spread > 0]) if spread.any() else 1.0
+    floor = share * np.median(spread[spread > 0]) if spread.any() else 1.0
     return centre, (spread + floor).astype(np.float32)

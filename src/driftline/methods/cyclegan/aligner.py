@@ -134,12 +134,17 @@ def _aligned(model: Bundle, part: Part, context: Context) -> Array:
 
 
 def _aligner(model: Bundle, context: Context) -> Callable[[Array], Array]:
-    """From smoothed bins (time, channel) to the filter's inputs (member, time, channel)."""
+    aligned = aligned_signal(model, context)
+    return lambda signal: frontend.scaled(model, aligned(signal))
+
+
+def aligned_signal(model: Bundle, context: Context) -> Callable[[Array], Array]:
+    """From the new day's smoothed bins (time, channel) to the source's (member, time, channel)."""
     generator, own = Mlp.from_bundle(model, context.device), model.inner("new_day")
 
     def aligned(signal: Array) -> Array:
         outputs = in_chunks(lambda x: generator(x).relu_(), rates.as_rates(own, signal), context)
-        return frontend.scaled(model, rates.as_signal(model, outputs))
+        return rates.as_signal(model, outputs)
 
     return aligned
 

@@ -47,6 +47,11 @@ def initial(channels: int, outputs: int, width: int, streams: Streams) -> Layers
 
 
 def run(layers: Layers, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    hidden, state = hidden_states(layers, x, state)
+    return layers.linear("out", hidden), state
+
+
+def hidden_states(layers: Layers, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """From (member, crop, bin, channel). The state is (member, hidden or cell, 1, crop, width)."""
     if state is None:
         state = x.new_zeros(len(x), 2, 1, x.shape[1], layers["lstm.state"].shape[2])
@@ -57,19 +62,23 @@ def run(layers: Layers, x: Tensor, state: Tensor | None = None) -> tuple[Tensor,
         outputs, *last = torch.lstm(inputs, tuple(own), gates, True, 1, 0.0, learns, False, True)
         hidden.append(outputs)
         states.append(torch.stack(last))
-    return layers.linear("out", torch.stack(hidden)), torch.stack(states)
+    return torch.stack(hidden), torch.stack(states)
 
 
 def predict(model: Bundle, part: Part, context: Context) -> Array:
-    inputs = frontend.inputs(model, part)
-    outputs = np.zeros((len(context.seeds), len(inputs), len(model.arrays["label_centre"])), "f4")
     layers = Layers.from_bundle(model, context.device)
+    outputs = over_segments(layers, frontend.inputs(model, part), part, context)
+    return frontend.in_target_unit(model, outputs)
+
+
+def over_segments(layers: Layers, inputs: Array, part: Part, context: Context) -> Array:
+    outputs = np.zeros((layers.members, len(part.signal), layers["out.bias"].shape[2]), "f4")
     for start, stop in part.segments:
         advance = _carrying_state(layers, context.device)
         for first in range(start, stop, BINS_AT_ONCE):
             bins = slice(first, min(first + BINS_AT_ONCE, stop))
-            outputs[:, bins] = advance(inputs[bins])
-    return frontend.in_target_unit(model, outputs)
+            outputs[:, bins] = advance(inputs[..., bins, :])
+    return outputs
 
 
 def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> Step:
@@ -79,14 +88,14 @@ def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Contex
 
 
 def _carrying_state(layers: Layers, device: str) -> Step:
-    """From the next bins (time, channel) to (member, time, output)."""
+    """From the next bins (time, channel), or each member's own, to (member, time, output)."""
     state = None
 
     @torch.no_grad()
     def advance(inputs: Array) -> Array:
         nonlocal state
-        x = torch.tensor(inputs, device=device).expand(layers.members, 1, -1, -1)
-        outputs, state = run(layers, x, state)
+        x = torch.tensor(inputs, device=device).expand(layers.members, -1, -1)
+        outputs, state = run(layers, x[:, None], state)
         return outputs[:, 0].cpu().numpy()
 
     return advance

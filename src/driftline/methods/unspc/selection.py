@@ -45,7 +45,7 @@ def pseudo_label(
         gap = squared_error(labels, from_masked) + squared_error(labels, from_student)  # Eq. 10
         chunks.append((labels, spread, gap))
     labels, spread, gap = (torch.cat(each, dim=1) for each in zip(*chunks, strict=True))
-    return labels, _z_scored(spread, inputs.sizes) + _z_scored(gap, inputs.sizes)  # Eq. 11
+    return labels, z_scored(spread, inputs.sizes) + z_scored(gap, inputs.sizes)  # Eq. 11
 
 
 def reliable_count(samples: int, cycle: int, settings: RefineSettings) -> int:
@@ -61,7 +61,7 @@ def select(labels: Tensor, uncertainty: Tensor, count: Sizes, rank_decay: float)
     return Reliable(indices, take(labels, indices), weights.T.expand_as(indices), count)
 
 
-def _z_scored(values: Tensor, sizes: Sizes) -> Tensor:
+def z_scored(values: Tensor, sizes: Sizes) -> Tensor:
     """Padding becomes infinite, so that it is never selected."""
     scored = torch.full_like(values, torch.inf)
     for members, size in sizes.runs:

@@ -1,0 +1,1 @@
+"""One decoder as a file, outside any study."""

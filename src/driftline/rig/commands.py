@@ -1,0 +1,80 @@
+"""`fit`, `adapt` and `decode`. Each returns the lines to print."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from driftline.errors import DeclinedError, InputError
+from driftline.rig import fitting, health, outputs
+from driftline.rig.decoder import Decoder
+from driftline.rig.file import DecoderFile, check_output, is_decoder
+from driftline.rig.plans import Plan, paths_of
+from driftline.sources.local import header_of
+
+# The readers name a study's keys as remedies.
+AS_OPTIONS = {
+    r"data\.signal": "--signal",
+    r"data\.match": "--match",
+    r"data\.targets": "--target",
+    r"protocol\.bin_ms": "--bin-ms",
+    r"add (it|one|the file|the copy) to data\.exclude": r"leave \1 out",
+    r"methods\.[\w-]+\.": "--set ",
+    r"^methods:": "--method:",
+}
+
+
+@contextmanager
+def in_rig_terms() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        for pattern, replacement in AS_OPTIONS.items():
+            message = re.sub(pattern, replacement, message)
+        raise InputError(message) from error
+    except DeclinedError as reason:
+        remedy = str(reason).replace("data.match", "--match")
+        raise InputError(f"the method cannot do this: {remedy}.") from reason
+
+
+def fit(plan: Plan, out: Path, seed: int) -> list[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [paths_of(day, Path(scratch)) for day in plan.days]
+        check_output(out, [path for day in files for path in day], is_decoder)
+        file = fitting.fitted(plan.study, plan.run, files, seed)
+    return _saved(file, out, f"{plan.run.label}, fitted on {', '.join(file.fitted_on)}")
+
+
+def adapt(decoder: Path, paths: Sequence[Path], out: Path, signal: str) -> list[str]:
+    check_output(out, [decoder, *paths], is_decoder)
+    file = DecoderFile.load(decoder)
+    day = fitting.read_for(file, paths, signal, to_adapt=True)
+    file = replace(fitting.adapted(file, day), adapted_to=[path.name for path in paths])
+    found = health.compared(file.at_fit, health.measured(day, Decoder(file).decoded(day.part)))
+    what = f"{file.method}, adapted to {', '.join(file.adapted_to)}"
+    return [*_saved(file, out, what), *health.report(found)]
+
+
+def decode(decoder: Path, path: Path, out: Path, signal: str) -> list[str]:
+    outputs.check_suffix(out)
+    check_output(out, [decoder, path], outputs.is_decoded)
+    file = DecoderFile.load(decoder)
+    day = fitting.read_for(file, [path], signal, to_adapt=False)
+    values = Decoder(file).decoded(day.part)
+    outputs.write_decoded(out, file, values, day.start_s, header_of(path).start)
+    return [f"Wrote {out}: {', '.join(file.target_names)} in {len(values):,} bins."]
+
+
+def _saved(file: DecoderFile, out: Path, what: str) -> list[str]:
+    file.save(out)
+    channels, bin_ms = len(file.signal["channels"]), 1000 * file.signal["bin_s"]
+    lines = [f"Wrote {out}: {what}. It takes {channels} channels in {bin_ms:g} ms bins."]
+    if file.source.arrays:
+        lines.append(
+            f"It holds the source recordings' signal and behaviour, as {file.method} needs them to "
+            "adapt. Share it only as you would share those."
+        )
+    return lines

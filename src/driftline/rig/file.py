@@ -1,0 +1,83 @@
+"""The decoder file: arrays and JSON in safetensors. It names its method, and holds no code."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from driftline.bundle import Bundle, load_info
+from driftline.errors import InputError
+from driftline.methods.registry import REGISTRY
+
+KIND, FORMAT = "Driftline decoder", 1
+BUNDLES = ("fitted", "today", "at_fit", "source")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecoderFile:
+    method: str
+    access: str
+    settings: dict[str, Any]  # under `fit`, `adapt` and, if it starts from another's fit, `start`
+    seed: int
+    reading: dict[str, Any]  # how a file becomes bins
+    targets: list[dict[str, Any]]  # each one's name, series, unit and number of outputs
+    multi_task: bool
+    signal: dict[str, Any]  # of the last file that it met: channels in order, unit, bin width
+    fitted_on: list[str]  # files' names
+    adapted_to: list[str]
+    fitted: Bundle  # a model under each target's place, or one under `all`
+    today: Bundle  # the same after adaptation, with the day's mean of each channel
+    at_fit: Bundle  # what `adapt` compares a day with
+    source: Bundle  # the source's bins and labels, if adapting needs them
+
+    @property
+    def target_names(self) -> list[str]:
+        return [each["name"] for each in self.targets]
+
+    def save(self, path: Path) -> None:
+        plain = {name: value for name, value in vars(self).items() if name not in BUNDLES}
+        whole = Bundle(info=plain | {"kind": KIND, "format": FORMAT})
+        for name in BUNDLES:
+            whole |= getattr(self, name).under(name)
+        write_whole(path, whole.save)
+
+    @classmethod
+    def load(cls, path: Path) -> "DecoderFile":
+        if not path.is_file():
+            raise InputError(f"{path} is no file. Give one that `driftline fit` wrote.")
+        if not is_decoder(path):
+            raise InputError(f"{path} is no decoder, or is damaged. Give one from `driftline fit`.")
+        whole = Bundle.load(path)
+        if whole.info["format"] > FORMAT or whole.info["method"] not in REGISTRY:
+            raise InputError(f"{path} was written by a newer Driftline. Upgrade.")
+        values = {name: whole.info[name] for name in cls.__annotations__}
+        values.update({name: whole.inner(name) for name in BUNDLES})
+        return cls(**values)
+
+
+def is_decoder(path: Path) -> bool:
+    try:
+        return bool(load_info(path).get("kind") == KIND)
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        return False
+
+
+def check_output(path: Path, inputs: list[Path], is_ours: Callable[[Path], bool]) -> None:
+    """An earlier output of the same kind may be replaced, and nothing else."""
+    if not path.exists():
+        return
+    if any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path} is an input, which is never overwritten. Name another with -o.")
+    if not path.is_file() or not is_ours(path):
+        raise InputError(f"{path} exists, and is no such output. Name another with -o.")
+
+
+def write_whole(path: Path, write: Callable[[Path], None]) -> None:
+    """No reader, and no crash, leaves half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        write(draft := Path(folder, path.name))
+        draft.replace(path)

@@ -1,0 +1,160 @@
+"""Calling a method's stages as a study would, but in memory and on whole recordings."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from driftline.bundle import Bundle
+from driftline.errors import DeclinedError, InputError
+from driftline.methods.interface import Method, OnNewDay, Stage
+from driftline.methods.registry import load_method
+from driftline.part import Part
+from driftline.protocols.access import ACCESS
+from driftline.protocols.settings import Target
+from driftline.recordings.settings import Reading
+from driftline.rig import health
+from driftline.rig.days import Day, check_alike, read_day
+from driftline.rig.file import DecoderFile
+from driftline.settings import Settings
+from driftline.study.runs import Run
+from driftline.study.schema import Study
+from driftline.study.validation import parse, plain
+from driftline.training.context import Context
+
+
+def fitted(
+    study: Study, run: Run, files_by_day: Sequence[Sequence[Path]], seed: int
+) -> DecoderFile:
+    """Ready for its last day."""
+    data, method = study.data, run.method
+    targets = {name: entry.resolved for name, entry in data.targets.items()}
+    reading = Reading(signal=data.signal, match=data.match, bin_ms=study.protocol.bin_ms)
+    days = [read_day(paths, reading, targets) for paths in files_by_day]
+    for day, paths in zip(days, files_by_day, strict=True):
+        check_alike(days[0].signal, day, paths[0])
+        _check_targets(days[0].targets, day, paths[0])
+    stage, last = run.adaptation, days[-1]
+    settings = {"start": run.start_settings, "fit": run.fit_settings, "adapt": run.adapt_settings}
+    # Later files are read alike, even if they hold other series or finer bins.
+    signal, bin_ms = last.overview.info["signal_name"], round(1000 * last.part.bin_s, 6)
+    file = DecoderFile(
+        method=run.name,
+        access=run.access,
+        settings={name: plain(each) for name, each in settings.items()},
+        seed=seed,
+        reading=plain(replace(reading, signal=signal, bin_ms=bin_ms)),
+        targets=[last.targets[n] | {"name": n, "from": plain(t)} for n, t in targets.items()],
+        multi_task=run.multi_task,
+        signal=last.signal,
+        fitted_on=[path.name for paths in files_by_day for path in paths],
+        adapted_to=[],
+        fitted=Bundle(),
+        today=Bundle(),
+        at_fit=health.measured(
+            last, np.hstack([t.known_labels for t in last.part.targets.values()])
+        ),
+        source=_packed(days) if isinstance(stage, Stage) and stage.needs_source else Bundle(),
+    )
+    models = Bundle()
+    for key, source in _by_model(file, [day.part for day in days]).items():
+        models |= _fit(method, file, source).under(key)
+    file = replace(file, fitted=models)
+    return adapted(file, last) if method.adapts_to_every_day else _for_day(file, last, models)
+
+
+def adapted(file: DecoderFile, day: Day) -> DecoderFile:
+    """From the model as it was fitted, so that one bad day does not carry over."""
+    return _for_day(file, day, _adapted(file, day))
+
+
+def read_for(file: DecoderFile, paths: Sequence[Path], signal: str, to_adapt: bool) -> Day:
+    """With behaviour only if the method adapts by labels."""
+    has_labels = to_adapt and ACCESS[file.access].labels
+    wanted = {each["name"]: each for each in file.targets if has_labels}
+    reading = parse(Reading, file.reading | ({"signal": signal} if signal else {}))
+    day = read_day(paths, reading, {n: parse(Target, each["from"]) for n, each in wanted.items()})
+    check_alike(file.signal, day, paths[0])
+    _check_targets(wanted, day, paths[0])
+    return day
+
+
+def _adapted(file: DecoderFile, day: Day) -> Bundle:
+    method, models = load_method(file.method), Bundle()
+    stage, context = method.adapt[file.access], Context(seeds=(file.seed,))
+    unlabelled = replace(day.part, targets={})
+    handed = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
+    source = _unpacked(file.source)
+    shared = Bundle()
+    if isinstance(stage, Stage) and stage.serves_all_targets:
+        with_source = replace(context, source=tuple(replace(each, targets={}) for each in source))
+        shared = _call(stage, file.settings["adapt"], with_source, unlabelled)
+    for key, own_source in _by_model(file, source).items():
+        model, (part,) = file.fitted.inner(key), handed.get(key, [unlabelled])
+        if stage is OnNewDay.REFIT:
+            model = _fit(method, file, [part])
+        elif isinstance(stage, Stage) and stage.serves_all_targets:
+            model |= shared
+            if stage.read_out:
+                model |= pkgutil.resolve_name(stage.read_out)(model, part, Settings(), context)
+        elif isinstance(stage, Stage):
+            with_source = replace(context, source=tuple(own_source))
+            model = _call(stage, file.settings["adapt"], with_source, model, part)
+        models |= model.under(key)
+    return models
+
+
+def _fit(method: Method, file: DecoderFile, source: Sequence[Part]) -> Bundle:
+    context, start = Context(seeds=(file.seed,)), method.starts_from
+    first = [_call(start, file.settings["start"], context, source)] if start else []
+    return _call(method.fit, file.settings["fit"], context, *first, source)
+
+
+def _call(stage: Stage, settings: dict[str, Any], context: Context, *given: object) -> Bundle:
+    model = pkgutil.resolve_name(stage.function)(*given, parse(stage.settings, settings), context)
+    if not all(np.isfinite(each).all() for each in model.arrays.values() if each.dtype == "f4"):
+        raise DeclinedError("its training diverged")
+    return model
+
+
+def _by_model(file: DecoderFile, days: Sequence[Part]) -> dict[str, list[Part]]:
+    """The days with the labels of each model, by its key in the file."""
+    if file.multi_task:
+        return {"all": [*days]}
+    return {str(i): [day.targets[name] for day in days] for i, name in enumerate(file.target_names)}
+
+
+def _for_day(file: DecoderFile, day: Day, models: Bundle) -> DecoderFile:
+    part, signal = day.part, day.signal
+    means = part.signal[part.valid].mean(axis=0, dtype=np.float64)
+    in_order = means[[part.channels.index(name) for name in signal["channels"]]]
+    return replace(file, signal=signal, today=models | Bundle({"means": in_order}))
+
+
+def _check_targets(expected: dict[str, dict[str, Any]], day: Day, path: Path) -> None:
+    for name, found in day.targets.items():
+        one, other = (f"{t['outputs']} columns in '{t['unit']}'" for t in (found, expected[name]))
+        if one.lower() != other.lower():
+            raise InputError(f"{path}: '{name}' has {one}, and not {other}. Save them alike.")
+
+
+def _packed(days: Sequence[Day]) -> Bundle:
+    packed = Bundle(info={"days": len(days)})
+    for index, (part, *_) in enumerate(days):
+        labels = {f"labels/{name}": each.known_labels for name, each in part.targets.items()}
+        packed |= (part.to_bundle() | Bundle(labels, {"targets": [*part.targets]})).under(
+            str(index)
+        )
+    return packed
+
+
+def _unpacked(packed: Bundle) -> list[Part]:
+    days = []
+    for day in (packed.inner(str(index)) for index in range(packed.info.get("days", 0))):
+        part = Part.from_bundle(day)
+        tasks = {n: replace(part, labels=day.arrays[f"labels/{n}"]) for n in day.info["targets"]}
+        days.append(replace(part, targets=tasks))
+    return days

@@ -1,0 +1,151 @@
+"""What to fit: a method named on the command line, or a study's winner."""
+
+import csv
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from ruamel.yaml import YAML
+
+from driftline.bundle import Bundle
+from driftline.downloads.cache import Cache
+from driftline.errors import InputError, choices
+from driftline.protocols.access import ACCESS
+from driftline.runner.publish import read_provenance
+from driftline.runner.workspace import Workspace
+from driftline.sources.grouping import group_files
+from driftline.sources.interface import Day, File
+from driftline.sources.local import header_of
+from driftline.steps.simulate import simulate
+from driftline.store.tasks import Graph
+from driftline.study.data import find_days, of_one_subject
+from driftline.study.load import load_datasets, parse_study
+from driftline.study.runs import Run, resolve_runs
+from driftline.study.schema import Study
+
+
+class Plan(NamedTuple):
+    study: Study
+    run: Run
+    days: list[Day]
+
+
+def from_options(
+    files: Sequence[Path],
+    *,
+    method: str,
+    series: Sequence[str],
+    derivatives: Sequence[str],
+    settings: Sequence[str],
+    reading: Mapping[str, str],
+) -> Plan:
+    """As a study with these values would, so that they are checked alike."""
+    targets: dict[str, Any] = {_short(name): name for name in series}
+    targets |= {f"{_short(name)}_velocity": {"derivative_of": name} for name in derivatives}
+    if not files or not targets or len(targets) < len(series) + len(derivatives):
+        raise InputError(
+            "give recordings and each --target once, or --study. `driftline inspect FILE` lists "
+            "what can be a target."
+        )
+    data = {
+        "files": "given",
+        "targets": targets,
+        "signal": reading["signal"],
+        "match": reading["match"],
+    }
+    protocol = {"bin_ms": reading["bin_ms"], "shots": "all"}
+    given = {
+        key: YAML(typ="base").load(value) for key, _, value in (s.partition("=") for s in settings)
+    }
+    study = parse_study(
+        {"name": "rig", "data": data, "protocol": protocol, "methods": [{method: given}]}
+    )
+    run, *_ = resolve_runs(study)
+    if why := _unfit(run):
+        raise InputError(f"{run.label} cannot decode bin by bin: {why}. Name another --method.")
+    return Plan(study, run, _days_of(files, study))
+
+
+def from_study(path: Path, results: Path, dataset: str, files: Sequence[Path], latest: int) -> Plan:
+    """The causal run that did best with no new labels, on `files` or the study's latest days."""
+    studies = load_datasets(path)
+    if len(studies) > 1 and dataset not in studies:
+        raise InputError(
+            f"{path} has several data sets. Name one with --dataset. {choices(dataset, studies)}"
+        )
+    dataset = dataset if len(studies) > 1 else next(iter(studies))
+    study = studies[dataset]
+    run = _winner(study, dataset, Workspace(results.absolute(), study.name))
+    if files:
+        return Plan(study, run, _days_of(files, study))
+    own, others = find_days(study.data, path.parent.resolve(), Cache.default())
+    return Plan(study, run, (others or own)[-latest:])
+
+
+def paths_of(day: Day, scratch: Path) -> list[Path]:
+    """Simulated files are written first."""
+    for file in day.files:
+        if file.writer:
+            simulate(scratch / file.name, writer=file.writer, settings=dict(file.settings))
+    return [Path(file.path or scratch / file.name) for file in day.files]
+
+
+def _short(series: str) -> str:
+    return series.strip("/").rpartition("/")[2]
+
+
+def _days_of(paths: Sequence[Path], study: Study) -> list[Day]:
+    files = [
+        (File(name=path.name, path=str(path)), header_of(path)) for path in dict.fromkeys(paths)
+    ]
+    return of_one_subject(group_files(files, study.data.group), study.data)
+
+
+def _unfit(run: Run) -> str:
+    if not run.method.stream:
+        return "it reads whole trials"
+    return "it reads future bins" if run.reads_ahead else ""
+
+
+def _winner(study: Study, dataset: str, workspace: Workspace) -> Run:
+    if not (provenance := read_provenance(workspace.results)):
+        raise InputError(
+            f"{workspace.results} holds no results. Run the study, or check --results."
+        )
+    if classes := study.data.class_targets:
+        raise InputError(f"target '{classes[0]}' is a class of trials, which a rig cannot decode.")
+    with (workspace.results / "tables/summary.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["dataset"] == dataset]
+    scored = []
+    for run in resolve_runs(study):
+        scores = [float(row["score"]) for row in rows if row["run"] == run.label]
+        is_fair = run.is_shown and not ACCESS[run.access].labels and not _unfit(run)
+        if is_fair and scores and math.isfinite(sum(scores)):
+            scored.append((sum(scores) / len(scores), run))
+    if not scored:
+        raise InputError(
+            f"{workspace.results} has no causal run that scored without a new day's labels. Add "
+            "`steady` to the study, and run it."
+        )
+    best = max(scored, key=lambda each: each[0])[1]
+    return _chosen(best, dataset, provenance, workspace) if best.candidates else best
+
+
+def _chosen(run: Run, dataset: str, provenance: dict[str, Any], workspace: Workspace) -> Run:
+    """The candidate that validated best over all targets and sources: a file has only one."""
+    graph = Graph.from_json(provenance["graph"])
+    report = graph.tasks[graph.last]
+    scores = [
+        Bundle.load(workspace.store.path(graph.results[task].digest)).arrays["scores"]
+        for about, inputs in zip(
+            report.settings["descriptions"], report.inputs["datasets"], strict=True
+        )
+        for (label, *_), task in zip(about["tuned"], inputs["choices"], strict=True)
+        if (about["name"], label) == (dataset, run.label)
+    ]
+    if len(scores[0]) != len(run.candidates):
+        raise InputError("the study's `tune` has changed since it was run. Run it again.")
+    return replace(run.candidates[int(np.nanargmax(np.mean(scores, axis=0)))], variant=run.variant)
