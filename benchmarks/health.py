@@ -5,15 +5,17 @@ usage: python benchmarks/health.py RESULTS [DAY...]
 RESULTS is the folder of studies/steady-wrist.yaml. Pairs with any DAY are also given apart.
 """
 
-import pkgutil
 import sys
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from driftline.bundle import Bundle
-from driftline.methods.steady import METHOD
+from driftline.methods.steady.decode import predict
+from driftline.part import Part
 from driftline.rig import health
 from driftline.runner.publish import read_provenance
 from driftline.runner.workspace import store_in
@@ -24,14 +26,14 @@ from driftline.training.context import Context
 OURS = "dataset == 'pairs' and variant == 'default'"
 
 
+def decoded(model: Bundle, targets: Iterable[str], part: Part) -> np.ndarray:
+    return np.hstack([predict(model, part, Context(seeds=(0,), target=t))[0] for t in targets])
+
+
 def healths(results: Path) -> pd.DataFrame:
     """Each from the two calibration parts alone."""
     provenance, store = read_provenance(results), store_in(results.absolute().parent)
-    graph, predict, rows = (
-        Graph.from_json(provenance["graph"]),
-        pkgutil.resolve_name(METHOD.predict),
-        [],
-    )
+    graph, rows = Graph.from_json(provenance["graph"]), []
 
     def inputs_of(task: str) -> dict:
         return replace_names(
@@ -43,10 +45,10 @@ def healths(results: Path) -> pd.DataFrame:
         (source,) = inputs_of(graph.tasks[row.task].inputs["model"][0])["source"]
         then, now = (Handed(**each).part({}) for each in (source, inputs_of(row.task)["day"]))
         model = Bundle.load(store.path(graph.results[row.task].digest))
-        decoded = [predict(model, now, Context(seeds=(0,), target=name))[0] for name in then.tasks]
-        true = [task.labels for task in then.tasks.values()]
-        tunings = health.tuning(then, np.hstack(true)), health.tuning(now, np.hstack(decoded))
-        rows.append([row.source, row.recording, health.similarity(*tunings)])
+        true = np.hstack([task.labels for task in then.tasks.values()])
+        today = health.decoded_tuning(now, partial(decoded, model, then.tasks))
+        tunings = health.tuning(then, true), today
+        rows.append([row.source, row.recording, health.score_of(*tunings)])
     return pd.DataFrame(rows, columns=["source", "recording", "health"])
 
 
@@ -61,9 +63,7 @@ def main(results: str, *apart: str) -> None:
         "The others": pairs[~is_apart],
     }.items():
         ranks = some[["value", "health", "nearness"]].corr("spearman").value
-        print(
-            f"{name}, {len(some)} pairs: health {ranks.health:.2f}, days elapsed {ranks.nearness:.2f}"
-        )
+        print(f"{name}, {len(some)} pairs: health {ranks.health:.2f}, days {ranks.nearness:.2f}")
     print(pairs.groupby(pairs.health < health.RELABEL_BELOW).value.describe().round(2))
 
 

@@ -1,5 +1,6 @@
 """A decoder as a file: `fit`, `adapt`, `decode` and `driftline.load`."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ from driftline.methods.registry import load_method
 from driftline.rig import file as decoder_file
 from driftline.study.expand import expand_file
 
-BINS, ELECTRODES = 1000, [*range(12)]
+BINS, ELECTRODES = 1400, [*range(12)]
 TARGETS = "--target", "cursor_pos", "--velocity-of", "cursor_pos"
 CAUSAL = [name for name in METHODS if load_method(name).stream]
 
@@ -71,7 +72,7 @@ def test_any_causal_method_gives_the_studys_numbers(name, tmp_path):
     """The rig's files are the study's calibration parts."""
     days = [write_day(tmp_path / f"data/day{day}.nwb", day)[0] for day in (0, 1)]
     for day in 0, 1:
-        write_day(tmp_path / f"first{day}.nwb", day, bins=600)
+        write_day(tmp_path / f"first{day}.nwb", day, bins=840)
     study = write_study(
         tmp_path,
         data={"targets": {"cursor_pos": "cursor_pos"}},
@@ -93,7 +94,7 @@ def test_any_causal_method_gives_the_studys_numbers(name, tmp_path):
     )
     driftline_("adapt", tmp_path / "a", tmp_path / "first1.nwb", "-o", tmp_path / "b")
     np.testing.assert_allclose(
-        stepped(driftline.load(tmp_path / "b"), days[1][600:]), expected, atol=1e-4
+        stepped(driftline.load(tmp_path / "b"), days[1][840:]), expected, atol=1e-4
     )
     embeds = any(key.startswith("source/") for key in Bundle.load(tmp_path / "a").arrays)
     assert ("holds the source recordings" in said) == embeds
@@ -103,7 +104,7 @@ def test_any_causal_method_gives_the_studys_numbers(name, tmp_path):
 def test_decode_writes_what_step_gives_in_the_files_own_order(rig, tmp_path):
     counts, position = write_day(tmp_path / "later.nwb", 2, columns=ELECTRODES[::-1], bare=True)
     decoder = driftline.load(rig / "today")
-    assert decoder.channels == [f"electrode {each}" for each in ELECTRODES[::-1]]
+    assert decoder.channels == tuple(f"electrode {each}" for each in ELECTRODES[::-1])
     expected = stepped(decoder, counts)
     assert r2_score(position, expected[:, :2]) > 0.6
     for name in "a.csv", "a.csv", "a.nwb", "a.nwb":  # An earlier output may be replaced.
@@ -148,11 +149,25 @@ def test_adapt_names_the_channels_that_changed_and_says_when_to_label(rig, tmp_p
     assert "Still good" in driftline_(
         "adapt", rig / "decoder", rig / "day1.nwb", "-o", tmp_path / "a"
     )
-    shuffled = [0, 6, 3, 9, 1, 7, 10, 4, 2, 8, 11, 5]
-    write_day(tmp_path / "lost.nwb", 2, change=lambda counts: counts[:, shuffled], bare=True)
-    assert "Collect labels" in driftline_(
-        "adapt", rig / "today", tmp_path / "lost.nwb", "-o", tmp_path / "a"
+    noise = np.random.default_rng(0).poisson(12, (BINS, 12))
+    for bins, advice in (BINS, "Collect labels"), (100, "5 s is too short to tell"):
+        write_day(tmp_path / "noise.nwb", 2, bins, change=lambda _: noise, bare=True)
+        assert advice in driftline_(
+            "adapt", rig / "today", tmp_path / "noise.nwb", "-o", tmp_path / "a"
+        )
+    with pytest.raises(InputError, match="lacks 1 of the decoder's channels"):
+        driftline_("decode", rig / "today", tmp_path / "drifted.nwb", "-o", tmp_path / "a.csv")
+
+
+def test_decoded_times_are_the_recordings_own_and_an_edited_output_is_kept(rig, tmp_path):
+    write_binned(tmp_path / "slow.nwb", *tuned_counts(2), electrodes=ELECTRODES, rate=19.9)
+    driftline_(
+        *(decode := ("decode", rig / "today", tmp_path / "slow.nwb", "-o", tmp_path / "a.csv"))
     )
+    assert float(read_rows(tmp_path / "a.csv")[-1]["bin_start_s"]) == pytest.approx(399 / 19.9)
+    (tmp_path / "a.csv").write_text((tmp_path / "a.csv").read_text().replace("\n", ",mine\n"))
+    with pytest.raises(InputError, match="is no such output"):
+        driftline_(*decode)
 
 
 @pytest.mark.parametrize(
@@ -162,6 +177,8 @@ def test_adapt_names_the_channels_that_changed_and_says_when_to_label(rig, tmp_p
         ("adapt decoder day1.nwb -o link", "link is an input"),
         ("adapt decoder day1.nwb -o day0.nwb", "day0.nwb exists, and is no such output"),
         ("decode today day1.nwb -o day0.nwb", "day0.nwb exists, and is no such output"),
+        ("adapt today day1.nwb -o decoder", "decoder exists, and is no such output"),
+        ("fit day0.nwb --target cursor_pos --set steps=[ -o a", "is not valid"),
         ("decode today day1.nwb -o a.txt", "must end in .csv or .nwb"),
         ("decode day1.nwb today -o a.csv", "day1.nwb is no decoder"),
         ("decode cut day1.nwb -o a.csv", "cut is no decoder, or is damaged"),
@@ -199,5 +216,8 @@ def test_a_studys_causal_winner_is_refitted_on_its_latest_days(tmp_path):
     write_study(tmp_path, methods=methods, tune={"budget": 2}, seeds=1)
     command("run", "study.yaml", cwd=tmp_path)
     said = command("fit", "--study", "study.yaml", "--latest", 2, "-o", "a", cwd=tmp_path).stdout
-    assert "wiener (tuned), fitted on day1.nwb, day2.nwb" in said
+    assert re.search(r"wiener \(tuned\), which scored 0\.\d+, fitted on day1.nwb, day2.nwb", said)
     assert decoder_file.DecoderFile.load(tmp_path / "a").settings["fit"]["taps"] == 4
+    study = write_study(tmp_path, methods=methods, tune={"budget": 2}, protocol={"bin_ms": 100})
+    with pytest.raises(InputError, match="has changed since it was run"):
+        driftline_("fit", "--study", study, "--results", tmp_path / "results", "-o", tmp_path / "a")

@@ -198,6 +198,8 @@ def fit(
         if target or velocity_of or method or settings or any(reading.values()):
             raise InputError("with --study, the study says what to fit and how. Remove the rest.")
         plan = plans.from_study(study_file(study), results, dataset, files or [], latest)
+    elif dataset or latest != 1:
+        raise InputError("--dataset and --latest go with --study. Remove them.")
     with commands.in_rig_terms():
         if not study:
             plan = plans.from_options(

@@ -10,17 +10,18 @@ from pathlib import Path
 from driftline.errors import DeclinedError, InputError
 from driftline.rig import fitting, health, outputs
 from driftline.rig.decoder import Decoder
-from driftline.rig.file import DecoderFile, check_output, is_decoder
+from driftline.rig.file import DecoderFile, check_output, is_adapted, is_decoder
 from driftline.rig.plans import Plan, paths_of
 from driftline.sources.local import header_of
 
 # The readers name a study's keys as remedies.
 AS_OPTIONS = {
     r"data\.signal": "--signal",
-    r"data\.match": "--match",
+    r"data\.match": "`fit --match`",
     r"data\.targets": "--target",
     r"protocol\.bin_ms": "--bin-ms",
-    r"add (it|one|the file|the copy) to data\.exclude": r"leave \1 out",
+    r"[Aa]dd (it|one|the file|the copy) to data\.exclude": r"leave \1 out",
+    r"data\.files: | or, if each day has a folder, set data\.group to folder": "",
     r"methods\.[\w-]+\.": "--set ",
     r"^methods:": "--method:",
 }
@@ -36,7 +37,7 @@ def in_rig_terms() -> Iterator[None]:
             message = re.sub(pattern, replacement, message)
         raise InputError(message) from error
     except DeclinedError as reason:
-        remedy = str(reason).replace("data.match", "--match")
+        remedy = str(reason).replace("data.match", "`fit --match`")
         raise InputError(f"the method cannot do this: {remedy}.") from reason
 
 
@@ -45,17 +46,21 @@ def fit(plan: Plan, out: Path, seed: int) -> list[str]:
         files = [paths_of(day, Path(scratch)) for day in plan.days]
         check_output(out, [path for day in files for path in day], is_decoder)
         file = fitting.fitted(plan.study, plan.run, files, seed)
-    return _saved(file, out, f"{plan.run.label}, fitted on {', '.join(file.fitted_on)}")
+    return _saved(file, out, f"{plan.run.label}{plan.why}, fitted on {', '.join(file.fitted_on)}")
 
 
 def adapt(decoder: Path, paths: Sequence[Path], out: Path, signal: str) -> list[str]:
-    check_output(out, [decoder, *paths], is_decoder)
+    check_output(out, [decoder, *paths], is_adapted)
     file = DecoderFile.load(decoder)
     day = fitting.read_for(file, paths, signal, to_adapt=True)
     file = replace(fitting.adapted(file, day), adapted_to=[path.name for path in paths])
-    found = health.compared(file.at_fit, health.measured(day, Decoder(file).decoded(day.part)))
-    what = f"{file.method}, adapted to {', '.join(file.adapted_to)}"
-    return [*_saved(file, out, what), *health.report(found)]
+    today = health.measured(day, health.decoded_tuning(day.part, Decoder(file).decoded))
+    seconds = day.part.valid.sum() * day.part.bin_s
+    done = "unchanged, as it is zero-shot, for" if file.access == "zero-shot" else "adapted to"
+    return [
+        *_saved(file, out, f"{file.method}, {done} {', '.join(file.adapted_to)}"),
+        *health.report(health.compared(file.at_fit, today), seconds),
+    ]
 
 
 def decode(decoder: Path, path: Path, out: Path, signal: str) -> list[str]:
@@ -63,8 +68,13 @@ def decode(decoder: Path, path: Path, out: Path, signal: str) -> list[str]:
     check_output(out, [decoder, path], outputs.is_decoded)
     file = DecoderFile.load(decoder)
     day = fitting.read_for(file, [path], signal, to_adapt=False)
+    if lacking := [name for name in file.signal["channels"] if name not in day.part.channels]:
+        raise InputError(
+            f"{path} lacks {len(lacking)} of the decoder's channels, such as {lacking[0]}. Adapt "
+            "the decoder to it first."
+        )
     values = Decoder(file).decoded(day.part)
-    outputs.write_decoded(out, file, values, day.start_s, header_of(path).start)
+    outputs.write_decoded(out, file, values, day, header_of(path).start)
     return [f"Wrote {out}: {', '.join(file.target_names)} in {len(values):,} bins."]
 
 

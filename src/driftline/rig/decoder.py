@@ -22,7 +22,7 @@ class Decoder:
     def __init__(self, file: DecoderFile) -> None:
         self._file, self._method = file, load_method(file.method)
         self.method: str = file.method
-        self.channels: list[str] = file.signal["channels"]
+        self.channels: tuple[str, ...] = tuple(file.signal["channels"])
         self.bin_s: float = file.signal["bin_s"]
         self.outputs = [
             f"{each['name']}_{index}" for each in file.targets for index in range(each["outputs"])

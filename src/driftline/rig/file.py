@@ -65,6 +65,11 @@ def is_decoder(path: Path) -> bool:
         return False
 
 
+def is_adapted(path: Path) -> bool:
+    """One that `fit` wrote may have taken long, and its recordings may be gone."""
+    return is_decoder(path) and bool(load_info(path)["adapted_to"])
+
+
 def check_output(path: Path, inputs: list[Path], is_ours: Callable[[Path], bool]) -> None:
     """An earlier output of the same kind may be replaced, and nothing else."""
     if not path.exists():

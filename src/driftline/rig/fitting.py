@@ -33,11 +33,13 @@ def fitted(
     data, method = study.data, run.method
     targets = {name: entry.resolved for name, entry in data.targets.items()}
     reading = Reading(signal=data.signal, match=data.match, bin_ms=study.protocol.bin_ms)
+    files_by_day = files_by_day[-(run.training_days or len(files_by_day)) :]
     days = [read_day(paths, reading, targets) for paths in files_by_day]
     for day, paths in zip(days, files_by_day, strict=True):
         check_alike(days[0].signal, day, paths[0])
         _check_targets(days[0].targets, day, paths[0])
     stage, last = run.adaptation, days[-1]
+    behaviour = np.hstack([each.known_labels for each in last.part.targets.values()])
     settings = {"start": run.start_settings, "fit": run.fit_settings, "adapt": run.adapt_settings}
     # Later files are read alike, even if they hold other series or finer bins.
     signal, bin_ms = last.overview.info["signal_name"], round(1000 * last.part.bin_s, 6)
@@ -54,9 +56,7 @@ def fitted(
         adapted_to=[],
         fitted=Bundle(),
         today=Bundle(),
-        at_fit=health.measured(
-            last, np.hstack([t.known_labels for t in last.part.targets.values()])
-        ),
+        at_fit=health.measured(last, health.tuning(last.part, behaviour)),
         source=_packed(days) if isinstance(stage, Stage) and stage.needs_source else Bundle(),
     )
     models = Bundle()
@@ -131,7 +131,8 @@ def _for_day(file: DecoderFile, day: Day, models: Bundle) -> DecoderFile:
     part, signal = day.part, day.signal
     means = part.signal[part.valid].mean(axis=0, dtype=np.float64)
     in_order = means[[part.channels.index(name) for name in signal["channels"]]]
-    return replace(file, signal=signal, today=models | Bundle({"means": in_order}))
+    reading = file.reading | {"signal": day.overview.info["signal_name"]}
+    return replace(file, reading=reading, signal=signal, today=models | Bundle({"means": in_order}))
 
 
 def _check_targets(expected: dict[str, dict[str, Any]], day: Day, path: Path) -> None:

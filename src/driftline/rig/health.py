@@ -1,5 +1,8 @@
 """Whether a decoder is still good, and which channels have changed. Neither needs new labels."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +16,7 @@ from driftline.training.scaling import robust_moments, standardise
 
 LEAD_S = 0.1  # by which activity comes before behaviour
 RELABEL_BELOW = 0.7
+ENOUGH_S = 60  # With less, a low score may be chance.
 CHANGED_LEVEL = 2.0  # times, beyond what the whole array did
 TUNED = 0.1  # The length of a channel's correlations; below it, their direction is noise.
 
@@ -23,18 +27,29 @@ class Health(NamedTuple):
     channels: dict[str, list[str]]  # by what happened to them
 
 
-def measured(day: Day, behaviour: Array) -> Bundle:
-    """Each channel's level, and its correlations with the behaviour, which is true or decoded."""
-    arrays = day.overview.arrays | {"tuning": tuning(day.part, behaviour)}
-    return Bundle(arrays, {"channels": [*day.part.channels]})
+def measured(day: Day, tunings: Array) -> Bundle:
+    return Bundle(day.overview.arrays | {"tuning": tunings}, {"channels": [*day.part.channels]})
+
+
+def decoded_tuning(part: Part, decode: Callable[[Part], Array]) -> Array:
+    """(2, channel, output): against what all channels decode, and what the other half does."""
+    is_odd, means = np.arange(len(part.channels)) % 2 == 1, part.signal[part.valid].mean(axis=0)
+    from_even, from_odd = (
+        tuning(
+            part, decode(replace(part, signal=np.where(hidden, means, part.signal).astype("f4")))
+        )
+        for hidden in (is_odd, ~is_odd)
+    )
+    return np.stack([tuning(part, decode(part)), np.where(is_odd[:, None], from_even, from_odd)])
 
 
 def compared(then: Bundle, now: Bundle) -> Health:
-    """The score is the cosine between the two days' tunings, over the channels of the first."""
+    """Over the channels of the first."""
     names, place = then.info["channels"], {n: i for i, n in enumerate(now.info["channels"])}
     rows = np.array([place.get(name, -1) for name in names])
     alive = now.arrays["alive"][rows] & (rows >= 0)
-    before, after = then.arrays["tuning"], now.arrays["tuning"][rows] * (rows >= 0)[:, None]
+    before, today = then.arrays["tuning"], now.arrays["tuning"][:, rows] * (rows >= 0)[:, None]
+    after = today[0]
     both = alive & then.arrays["alive"]
     ratios = np.divide(
         now.arrays["level"][rows], then.arrays["level"], np.ones(len(rows)), where=both
@@ -52,22 +67,36 @@ def compared(then: Bundle, now: Bundle) -> Health:
         what: sorted((names[i] for i in np.flatnonzero(which)), key=naturally)
         for what, which in found.items()
     }
-    return Health(similarity(before, after), level, channels)
+    channels["are new, and unused"] = sorted(place.keys() - {*names}, key=naturally)
+    return Health(score_of(before, today), level, channels)
 
 
-def similarity(before: Array, after: Array) -> float:
-    return float((before * after).sum() / (np.linalg.norm(before) * np.linalg.norm(after) or 1))
+def score_of(before: Array, today: Array) -> float:
+    """The cosine between the two days' tunings.
+
+    A channel's own noise passes for tuning, so that pure noise would score about 0.7. Tuning to
+    the other half ranks days less well, but is near zero then, and so sets a limit.
+    """
+    sizes = np.linalg.norm(before) * np.linalg.norm(today, axis=(1, 2))
+    to_all, to_others = (before * today).sum(axis=(1, 2)) / np.where(sizes > 0, sizes, 1)
+    return float(min(to_all, 2 * to_others))
 
 
-def report(health: Health) -> list[str]:
+def report(health: Health, seconds: float) -> list[str]:
     lines = [f"The median channel is at {health.array_level:.2f} times its level when fitted."]
     for what, names in health.channels.items():
         short = ", ".join(
             name.removeprefix("electrode ").removeprefix("position ") for name in names
         )
         lines.append(f"Channels that {what}: {f'{len(names)} ({short})' if names else 'none'}")
-    advice = "Collect labels, and fit again" if health.score < RELABEL_BELOW else "Still good"
-    return [*lines, f"Health: {health.score:.2f}. {advice}; the line is at {RELABEL_BELOW}."]
+    score = math.floor(100 * health.score) / 100
+    if score >= RELABEL_BELOW:
+        advice = f"Still good, at {RELABEL_BELOW} or more."
+    elif seconds < ENOUGH_S:
+        advice = f"{seconds:.0f} s is too short to tell. Adapt to three minutes or more."
+    else:
+        advice = f"It is below {RELABEL_BELOW}. Collect labels, and fit again."
+    return [*lines, f"Health: {score:.2f}. {advice}"]
 
 
 def tuning(part: Part, behaviour: Array) -> Array:

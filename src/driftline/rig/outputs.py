@@ -1,5 +1,6 @@
 """Decoded values as CSV or NWB."""
 
+import re
 import uuid
 from datetime import datetime
 from pathlib import Path
@@ -9,11 +10,13 @@ import numpy as np
 
 from driftline.bundle import Array
 from driftline.errors import InputError
+from driftline.rig.days import Day
 from driftline.rig.decoder import Decoder
 from driftline.rig.file import DecoderFile, write_whole
 from driftline.spreadsheet import to_csv
 
 TIME, DESCRIPTION = "bin_start_s", "Decoded by Driftline"
+HOLD_DATA = ("acquisition", "analysis", "intervals", "processing", "scratch", "units")
 
 
 def check_suffix(path: Path) -> None:
@@ -22,21 +25,20 @@ def check_suffix(path: Path) -> None:
 
 
 def is_decoded(path: Path) -> bool:
+    """And with nothing added since, as far as its layout shows."""
     if h5py.is_hdf5(path):
         with h5py.File(path) as file:
-            return "processing/decoded" in file and not {
-                *file["acquisition"],
-                *file["processing"],
-            } - {"decoded"}
+            held = [f"{group}/{name}" for group in HOLD_DATA for name in file.get(group, ())]
+            return held == ["processing/decoded"]
     with path.open("rb") as file:
-        return file.read(len(TIME) + 1) == f"{TIME},".encode()
+        return bool(re.fullmatch(rf'{TIME}(,"?[^,]*_[0-9]+"?)+\n'.encode(), file.readline(1 << 20)))
 
 
 def write_decoded(
-    path: Path, file: DecoderFile, values: Array, start_s: float, session_start: datetime
+    path: Path, file: DecoderFile, values: Array, day: Day, session_start: datetime
 ) -> None:
     """Times are on the recording's own clock."""
-    bin_s = file.signal["bin_s"]
+    start_s, bin_s = day.start_s, day.part.bin_s
 
     def as_csv(draft: Path) -> None:
         times = start_s + bin_s * np.arange(len(values))

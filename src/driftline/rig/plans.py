@@ -1,6 +1,7 @@
 """What to fit: a method named on the command line, or a study's winner."""
 
 import csv
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from driftline.bundle import Bundle
 from driftline.downloads.cache import Cache
@@ -22,6 +24,7 @@ from driftline.sources.local import header_of
 from driftline.steps.simulate import simulate
 from driftline.store.tasks import Graph
 from driftline.study.data import find_days, of_one_subject
+from driftline.study.description import describe
 from driftline.study.load import load_datasets, parse_study
 from driftline.study.runs import Run, resolve_runs
 from driftline.study.schema import Study
@@ -31,6 +34,7 @@ class Plan(NamedTuple):
     study: Study
     run: Run
     days: list[Day]
+    why: str = ""  # it was picked
 
 
 def from_options(
@@ -57,13 +61,13 @@ def from_options(
         "match": reading["match"],
     }
     protocol = {"bin_ms": reading["bin_ms"], "shots": "all"}
-    given = {
-        key: YAML(typ="base").load(value) for key, _, value in (s.partition("=") for s in settings)
-    }
+    given = {key: _value_of(value) for key, _, value in (s.partition("=") for s in settings)}
     study = parse_study(
         {"name": "rig", "data": data, "protocol": protocol, "methods": [{method: given}]}
     )
-    run, *_ = resolve_runs(study)
+    run, *others = resolve_runs(study)
+    if others or run.split != "time":
+        raise InputError("--set: a file is one decoder. Give one access, and no variant or split.")
     if why := _unfit(run):
         raise InputError(f"{run.label} cannot decode bin by bin: {why}. Name another --method.")
     return Plan(study, run, _days_of(files, study))
@@ -78,11 +82,12 @@ def from_study(path: Path, results: Path, dataset: str, files: Sequence[Path], l
         )
     dataset = dataset if len(studies) > 1 else next(iter(studies))
     study = studies[dataset]
-    run = _winner(study, dataset, Workspace(results.absolute(), study.name))
+    score, run = _winner(study, dataset, Workspace(results.absolute(), study.name))
+    why = f", which scored {score:.3f}"
     if files:
-        return Plan(study, run, _days_of(files, study))
+        return Plan(study, run, _days_of(files, study), why)
     own, others = find_days(study.data, path.parent.resolve(), Cache.default())
-    return Plan(study, run, (others or own)[-latest:])
+    return Plan(study, run, (others or own)[-latest:], why)
 
 
 def paths_of(day: Day, scratch: Path) -> list[Path]:
@@ -91,6 +96,13 @@ def paths_of(day: Day, scratch: Path) -> list[Path]:
         if file.writer:
             simulate(scratch / file.name, writer=file.writer, settings=dict(file.settings))
     return [Path(file.path or scratch / file.name) for file in day.files]
+
+
+def _value_of(text: str) -> Any:
+    try:
+        return YAML(typ="base").load(text)
+    except YAMLError as error:
+        raise InputError(f"--set: '{text}' is not valid. Write it as in a study file.") from error
 
 
 def _short(series: str) -> str:
@@ -110,7 +122,7 @@ def _unfit(run: Run) -> str:
     return "it reads future bins" if run.reads_ahead else ""
 
 
-def _winner(study: Study, dataset: str, workspace: Workspace) -> Run:
+def _winner(study: Study, dataset: str, workspace: Workspace) -> tuple[float, Run]:
     if not (provenance := read_provenance(workspace.results)):
         raise InputError(
             f"{workspace.results} holds no results. Run the study, or check --results."
@@ -130,13 +142,17 @@ def _winner(study: Study, dataset: str, workspace: Workspace) -> Run:
             f"{workspace.results} has no causal run that scored without a new day's labels. Add "
             "`steady` to the study, and run it."
         )
-    best = max(scored, key=lambda each: each[0])[1]
-    return _chosen(best, dataset, provenance, workspace) if best.candidates else best
-
-
-def _chosen(run: Run, dataset: str, provenance: dict[str, Any], workspace: Workspace) -> Run:
-    """The candidate that validated best over all targets and sources: a file has only one."""
+    score, best = max(scored, key=lambda each: each[0])
     graph = Graph.from_json(provenance["graph"])
+    (then,) = (d for d in graph.tasks[graph.last].settings["descriptions"] if d["name"] == dataset)
+    now = json.loads(json.dumps(describe(dataset, study, [best], [])))
+    if now["settings"] != then["settings"] or now["runs"][0] not in then["runs"]:
+        raise InputError(f"{study.name} has changed since it was run. Run it again.")
+    return score, _chosen(best, dataset, graph, workspace) if best.candidates else best
+
+
+def _chosen(run: Run, dataset: str, graph: Graph, workspace: Workspace) -> Run:
+    """The candidate that validated best over all targets and sources: a file has only one."""
     report = graph.tasks[graph.last]
     scores = [
         Bundle.load(workspace.store.path(graph.results[task].digest)).arrays["scores"]
@@ -146,6 +162,4 @@ def _chosen(run: Run, dataset: str, provenance: dict[str, Any], workspace: Works
         for (label, *_), task in zip(about["tuned"], inputs["choices"], strict=True)
         if (about["name"], label) == (dataset, run.label)
     ]
-    if len(scores[0]) != len(run.candidates):
-        raise InputError("the study's `tune` has changed since it was run. Run it again.")
     return replace(run.candidates[int(np.nanargmax(np.mean(scores, axis=0)))], variant=run.variant)
