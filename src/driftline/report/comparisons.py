@@ -16,7 +16,7 @@ TOO_FEW = "too few {} to tell"
 COLUMNS = ["run", "other", "difference", "low", "high", "p", "units", "p_holm", "verdict"]
 
 
-def paired_tests(differences: Sequence[Array], unit: str) -> pd.DataFrame:
+def paired_tests(differences: Sequence[Array], unit: str = "days") -> pd.DataFrame:
     """One family of paired tests, with a verdict on each."""
     found = pd.DataFrame(map(estimate, differences), columns=COLUMNS[2:7])
     found["p_holm"] = holm(found.p.tolist())
