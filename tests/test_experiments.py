@@ -276,7 +276,7 @@ def made_up(r2_by_run, *, simulated=False, source="ma-2023"):
             target="velocity",
             metric="r2",
             seed=seed,
-            value=r2 + len(label) * wobble + (label == "unspc") * wobble,
+            value=r2 + len(label) * wobble + (label == "unspc") * 2 * wobble,
         )
         for label, r2 in r2_by_run.items()
         for seed in range(5)

@@ -19,7 +19,8 @@ SHORTEST_OUTAGE_S = 1.0
 EVENTS_MISSED = 50  # At the rate so far, a silence this long does not happen by chance.
 
 
-def read_recording(contents: Contents, reading: Reading, store: Store) -> None:
+def read_recording(contents: Contents, reading: Reading, store: Store) -> list[str]:
+    """Returns the channels in the file's own order, which the recording does not depend on."""
     faults = Faults(contents.faults)
     targets = {
         name: [contents.series[path]() for path in find_series(contents, name, "data.targets")]
@@ -63,7 +64,6 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> None:
     recording.attrs |= {
         "signal_name": short_names(contents.series).get(path, path),
         "match": match,
-        "channel_order": sorted(channels, key=lambda name: channels[name][0]),  # in the file
         "start": contents.start,
         "numbered_rows": contents.numbered_rows,
         "column_names": {name: [*each[0].column_names] for name, each in targets.items()},
@@ -73,6 +73,7 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> None:
         "faults": dict(+faults),
     }
     save_recording(recording, store)
+    return sorted(channels, key=lambda name: channels[name][0])
 
 
 def _session_end(contents: Contents, behaviour: list[Series]) -> float:

@@ -78,5 +78,5 @@ def check_alike(expected: Mapping[str, Any], day: Day, name: object) -> None:
 
 def _read(path: Path, reading: Reading) -> xr.Dataset:
     with load_format(path.name).open_file(path) as contents:
-        read_recording(contents, reading, store := MemoryStore())
-    return open_recording(store)
+        order = read_recording(contents, reading, store := MemoryStore())
+    return open_recording(store).assign_attrs(channel_order=order)
