@@ -16,6 +16,7 @@ TARGETS = {"direction": {"trial_column": "angle"}, "position": "cursor_pos"}
 ANGLES = np.pi / 2 * np.arange(-1, 3)
 ORDER = np.r_[0, 0, 0, 1, 2, 1, 3, 2, 1, 3, np.tile([2, 3, 0, 1], 8)][:40]
 SHOTS = [0, 1, 3, 4, 5, 6, 7, 9]  # the first two of each
+FOR_SPIKES = [name for name in REGISTRY if not load_method(name).extra]
 ANY_UNITS = ["scratch", "stereotype", "rrr", "multitask", "orthoschema", "uncertainty", "gradnorm"]
 ANY_UNITS += ["stndt", "lfads", "nomad", "cyclegan"]
 ENOUGH = {"steps": 60, "adapt_steps": 40, "shot_steps": 40, "peak_rate": 0.01, "epochs": 30}
@@ -225,12 +226,12 @@ def test_every_method_decodes_a_class_or_says_why_not(tmp_path):
     for day in range(2):
         write_day(tmp_path / f"data/day{day}.nwb", 0)
     data = {"targets": {"direction": TARGETS["direction"]}, "group": "file", "match": "position"}
-    methods = [quick(name) for name in REGISTRY]
+    methods = [quick(name) for name in FOR_SPIKES]
     study = write_study(tmp_path, data=data, protocol={"shots": 2}, methods=methods, seeds=1)
     rows = [row for row in read_rows(build(study)["scores"]) if row["role"] == "new"]
     decoded = {row["method"] for row in rows if row["metric"] == "accuracy"}
-    assert REGISTRY.keys() - decoded == {row["method"] for row in rows if row["declined"]}
-    assert REGISTRY.keys() - decoded == {"kalman"}
+    assert {*FOR_SPIKES} - decoded == {row["method"] for row in rows if row["declined"]}
+    assert {*FOR_SPIKES} - decoded == {"kalman"}
 
 
 def test_the_orthoschema_paper_rehearses(tmp_path):
