@@ -94,6 +94,18 @@ def test_each_step_of_adaptation_recovers_from_replaced_units(without):
     assert score(**without) > score(adapt_steps=0, retuning=0) + 0.03
 
 
+def test_restraint_keeps_the_read_in_near_the_fitted_one():
+    def moved(restraint):
+        settings = Realigning(restraint=restraint, retuning=0)
+        model = realign.adapt(fitted(), day_with(1, slice(10)), settings, CONTEXT)
+        now, then = (Layers.from_bundle(m, "cpu")["read_in.weight"] for m in (model, fitted()))
+        share = (np.linalg.norm(now[0] - then[0]) / np.linalg.norm(then[0])) ** 2
+        assert realign.moved(now, then)[0] == pytest.approx(share, rel=1e-4)
+        return share
+
+    assert 0 < 10 * moved(100) < moved(1) < moved(0)
+
+
 def test_calibration_s_reads_nothing_later():
     day, settings = day_with(1), Realigning(calibration_s=30, adapt_steps=2)
     other = replace(day, signal=np.vstack([day.signal[:600], day_with(2).signal[600:]]))

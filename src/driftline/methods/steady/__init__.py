@@ -24,9 +24,10 @@ class SteadySettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Realigning(Settings):
     calibration_s: float | None = field(default=None, metadata=POSITIVE)  # Only the first, if set.
-    adapt_steps: int = field(default=60, metadata={**NOT_NEGATIVE, "rehearsal": 2})
+    adapt_steps: int = field(default=30, metadata={**NOT_NEGATIVE, "rehearsal": 2})
     adapt_crops: int = field(default=32, metadata={"ge": 2})
-    adapt_rate: float = field(default=2e-3, metadata=POSITIVE)
+    adapt_rate: float = field(default=3e-3, metadata=POSITIVE)
+    restraint: float = field(default=1.0, metadata=NOT_NEGATIVE)  # the cost of moving the read-in
     retuning: float = field(default=1.0, metadata={"ge": 0, "le": 1})
 
 
@@ -34,12 +35,12 @@ METHOD = Method(
     summary="Small LSTMs whose read-in is realigned to each day, by their states and the tuning",
     fit=Stage(f"{__name__}.train:fit", SteadySettings, trains=True, seconds=25),
     adapt={
-        "unlabelled": Stage(f"{__name__}.realign:adapt", Realigning, trains=True, seconds=2),
+        "unlabelled": Stage(f"{__name__}.realign:adapt", Realigning, trains=True, seconds=1),
         "zero-shot": OnNewDay.KEEP,
         "oracle": OnNewDay.REFIT,
     },
     predict=f"{__name__}.decode:predict",
     stream=f"{__name__}.decode:stream",
     multi_task=True,
-    search={"mixing": (0.4, 0.7, 1), "shrinking": (0.3, 0.7), "adapt_rate": (1e-3, 3e-3)},
+    search={"mixing": (0.4, 0.7, 1), "shrinking": (0.3, 0.7), "restraint": (0, 1, 3)},
 )

@@ -52,17 +52,17 @@ def adapt(model: Bundle, day: Part, settings: Realigning, context: Context) -> B
         torch.tensor(model.arrays[name], device=context.device)
         for name in ("state_mean", "whitener", "tuning")
     )
-    wanted = before.mT @ layers["read_in.weight"]
+    weight, fitted = layers["read_in.weight"], layers["read_in.weight"].clone()
     optimiser = Adam(layers.starting("read_in"), settings.adapt_rate)
     for step in resuming.epochs(settings.adapt_steps, context, streams, optimiser.state):
         optimiser.rate = settings.adapt_rate * (1 - step / settings.adapt_steps)
         x, weights = crops.draw(streams, settings.adapt_crops)
         whitened = (warmed(network.states(layers, x)) - mean[:, None]) @ whitener[:, None]
-        optimiser.step(divergence(*moments(whitened, warmed(weights))))
+        mismatch = divergence(*moments(whitened, warmed(weights)))
+        optimiser.step(mismatch + settings.restraint * moved(weight, fitted))
     with torch.no_grad():
         now, noise = tuning(model, layers, *crops.draw(_shared(model, context), CROPS))
-        weight = layers["read_in.weight"]
-        weight += settings.retuning * retuning(weight, now, noise, wanted)
+        weight += settings.retuning * retuning(weight, now, noise, before.mT @ fitted)
     return model | layers.to_bundle()
 
 
@@ -71,6 +71,11 @@ def divergence(mean: Tensor, covariance: Tensor) -> Tensor:
     factor = torch.linalg.cholesky_ex(loaded(covariance, 1e-3)).L
     logs = factor.diagonal(dim1=1, dim2=2).log()
     return (factor.square().sum(dim=2) + mean[:, 0].square() - 2 * logs - 1).mean(dim=1)
+
+
+def moved(weight: Tensor, fitted: Tensor) -> Tensor:
+    """The squared change, as a share. Some of a mismatch is other movements, and not drift."""
+    return (weight - fitted).square().sum(dim=(1, 2)) / fitted.square().sum(dim=(1, 2))
 
 
 def tuning(model: Bundle, layers: Layers, x: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
