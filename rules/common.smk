@@ -1,10 +1,10 @@
-import gc
 import json
 import sys
 from pathlib import Path
 
 from driftline.errors import InputError
 from driftline.runner import lifeline
+from driftline.startup import collect_less
 
 
 def working_folder():
@@ -24,7 +24,7 @@ def working_folder():
         sys.exit(f"Error: {error}")
 
 
-gc.set_threshold(200_000)  # Collecting would take a quarter of the time on a large graph.
+collect_less()  # Collecting would take a quarter of the time on a large graph.
 WORK = working_folder()
 SCHEDULE = json.loads((WORK / "schedule.json").read_bytes())
 JOBS = SCHEDULE["jobs"]

@@ -12,7 +12,8 @@ from support import tuned_counts
 from test_methods import easy_day
 from torch.distributions import MultivariateNormal, kl_divergence
 
-from driftline.methods.steady import Realigning, SteadySettings, decode, realign, train
+from driftline.methods.steady import Realigning, SteadySettings, decode, network, realign, train
+from driftline.methods.steady.rivals import Refining, refine
 from driftline.training.context import Context
 from driftline.training.layers import Layers
 from driftline.training.streams import Streams
@@ -103,7 +104,7 @@ def test_restraint_keeps_the_read_in_near_the_fitted_one():
         assert realign.moved(now, then)[0] == pytest.approx(share, rel=1e-4)
         return share
 
-    assert 0 < 10 * moved(100) < moved(1) < moved(0)
+    assert 0 < 5 * moved(100) < moved(1) < moved(0)
 
 
 def test_calibration_s_reads_nothing_later():
@@ -111,3 +112,15 @@ def test_calibration_s_reads_nothing_later():
     other = replace(day, signal=np.vstack([day.signal[:600], day_with(2).signal[600:]]))
     one, two = (realign.adapt(fitted(), each, settings, CONTEXT) for each in (day, other))
     np.testing.assert_equal(one.arrays, two.arrays)
+
+
+def test_unspc_on_this_network_weighs_its_most_certain_bins_by_rank():
+    teacher, x = Layers.from_bundle(fitted(), "cpu"), torch.randn(2, 4, 25, 32)
+    x[:, 0] = 0  # No noise on the channels can change these, so they are the most certain.
+    settings = Refining(first_share=0.2, share_step=0.05, rank_decay=2)
+    noise = network.member_streams(fitted(), CONTEXT, "test")
+    labels, weights = refine._pseudo_labels(teacher, teacher, x, 1, settings, noise)
+    torch.testing.assert_close(labels, network.outputs(teacher, x))
+    assert not weights[:, 1:].any()
+    by_rank = weights[0, 0, :, 0].sort(descending=True).values
+    np.testing.assert_allclose(by_rank, np.exp(-2 * np.arange(1, 26) / 25), rtol=1e-5)

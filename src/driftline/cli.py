@@ -10,6 +10,7 @@ import typer
 from rich.console import Console
 
 from driftline.errors import InputError
+from driftline.startup import collect_less
 from driftline.study.locate import BUILT_IN, study_file
 
 app = typer.Typer(
@@ -271,6 +272,7 @@ def _usable_cores() -> int:
 
 
 def main() -> None:
+    collect_less()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Split off here, as the parser would take the first word after -- for an omitted STUDY.
     arguments = sys.argv[1:]

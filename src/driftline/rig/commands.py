@@ -14,12 +14,13 @@ from driftline.rig.file import DecoderFile, check_output, is_adapted, is_decoder
 from driftline.rig.plans import Plan, paths_of
 from driftline.sources.local import header_of
 
+LONGEST_DAY_S = 16 * 3600
 # The readers name a study's keys as remedies.
 AS_OPTIONS = {
     r"data\.signal": "--signal",
     r"data\.match": "`fit --match`",
     r"data\.targets": "--target",
-    r"protocol\.bin_ms": "--bin-ms",
+    r"protocol\.bin_ms": "`fit --bin-ms`",
     r"[Aa]dd (it|one|the file|the copy) to data\.exclude": r"leave \1 out",
     r"data\.files: | or, if each day has a folder, set data\.group to folder": "",
     r"methods\.[\w-]+\.": "--set ",
@@ -53,6 +54,7 @@ def adapt(decoder: Path, paths: Sequence[Path], out: Path, signal: str) -> list[
     check_output(out, [decoder, *paths], is_adapted)
     file = DecoderFile.load(decoder)
     day = fitting.read_for(file, paths, signal, to_adapt=True)
+    _check_one_day(paths)
     file = replace(fitting.adapted(file, day), adapted_to=[path.name for path in paths])
     today = health.measured(day, health.decoded_tuning(day.part, Decoder(file).decoded))
     seconds = day.part.valid.sum() * day.part.bin_s
@@ -76,6 +78,15 @@ def decode(decoder: Path, path: Path, out: Path, signal: str) -> list[str]:
     values = Decoder(file).decoded(day.part)
     outputs.write_decoded(out, file, values, day, header_of(path).start)
     return [f"Wrote {out}: {', '.join(file.target_names)} in {len(values):,} bins."]
+
+
+def _check_one_day(paths: Sequence[Path]) -> None:
+    """By hours and not by dates, as a recording may run past midnight."""
+    starts = sorted((header_of(path).start.timestamp(), path) for path in paths)
+    if starts[-1][0] - starts[0][0] > LONGEST_DAY_S:
+        raise InputError(
+            f"{starts[0][1]} and {starts[-1][1]} are of different days. Adapt to one day's files."
+        )
 
 
 def _saved(file: DecoderFile, out: Path, what: str) -> list[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import xarray as xr
 from zarr.storage import MemoryStore
 
@@ -14,7 +13,7 @@ from driftline.errors import InputError, about
 from driftline.part import Part
 from driftline.protocols.cross_day import part_labels, signal_part
 from driftline.protocols.settings import Split, Target
-from driftline.recordings.agreement import disagreement
+from driftline.recordings.agreement import Described, check_labels, check_signals
 from driftline.recordings.formats import load_format
 from driftline.recordings.joining import join_recordings
 from driftline.recordings.overview import overview
@@ -59,21 +58,10 @@ def read_day(paths: Sequence[Path], reading: Reading, targets: Mapping[str, Targ
     return Day(replace(part, targets=tasks), overview(recording), sizes, float(recording.time[0]))
 
 
-def check_alike(expected: Mapping[str, Any], day: Day, name: object) -> None:
-    found = day.signal
-    with about(name):
-        if not np.isclose(found["bin_s"], expected["bin_s"], rtol=0.01):
-            raise InputError(
-                f"it has {1000 * found['bin_s']:.4g} ms bins, and the decoder "
-                f"{1000 * expected['bin_s']:.4g} ms. Fit with --bin-ms at a multiple of both."
-            )
-        if found["unit"].lower() != expected["unit"].lower():
-            raise InputError(
-                f"its signal is in '{found['unit']}', and the decoder's in '{expected['unit']}'. "
-                "Save them alike."
-            )
-        if why := disagreement(dict(expected), found):
-            raise InputError(why)
+def check_alike(first: Described, targets: Mapping[str, Any], day: Day, path: Path) -> None:
+    check_signals(first, (str(path), day.signal))
+    for name, found in day.targets.items():
+        check_labels(name, (first[0], targets[name]), (str(path), found))
 
 
 def _read(path: Path, reading: Reading) -> xr.Dataset:

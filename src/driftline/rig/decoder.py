@@ -24,9 +24,7 @@ class Decoder:
         self.method: str = file.method
         self.channels: tuple[str, ...] = tuple(file.signal["channels"])
         self.bin_s: float = file.signal["bin_s"]
-        self.outputs = [
-            f"{each['name']}_{index}" for each in file.targets for index in range(each["outputs"])
-        ]
+        self.outputs = file.output_names
         self._usual = file.today.arrays["means"]
         self.reset()
 

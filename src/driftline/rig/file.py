@@ -1,6 +1,5 @@
 """The decoder file: arrays and JSON in safetensors. It names its method, and holds no code."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from safetensors import SafetensorError
 from driftline.bundle import Bundle, load_info
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY
+from driftline.store.files import written_whole
 
 KIND, FORMAT = "Driftline decoder", 1
 BUNDLES = ("fitted", "today", "at_fit", "source")
@@ -37,12 +37,17 @@ class DecoderFile:
     def target_names(self) -> list[str]:
         return [each["name"] for each in self.targets]
 
+    @property
+    def output_names(self) -> list[str]:
+        return [f"{each['name']}_{i}" for each in self.targets for i in range(each["outputs"])]
+
     def save(self, path: Path) -> None:
         plain = {name: value for name, value in vars(self).items() if name not in BUNDLES}
         whole = Bundle(info=plain | {"kind": KIND, "format": FORMAT})
         for name in BUNDLES:
             whole |= getattr(self, name).under(name)
-        write_whole(path, whole.save)
+        with written_whole(path) as draft:
+            whole.save(draft)
 
     @classmethod
     def load(cls, path: Path) -> "DecoderFile":
@@ -78,11 +83,3 @@ def check_output(path: Path, inputs: list[Path], is_ours: Callable[[Path], bool]
         raise InputError(f"{path} is an input, which is never overwritten. Name another with -o.")
     if not path.is_file() or not is_ours(path):
         raise InputError(f"{path} exists, and is no such output. Name another with -o.")
-
-
-def write_whole(path: Path, write: Callable[[Path], None]) -> None:
-    """No reader, and no crash, leaves half a file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        write(draft := Path(folder, path.name))
-        draft.replace(path)

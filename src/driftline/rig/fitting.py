@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from driftline.bundle import Bundle
-from driftline.errors import DeclinedError, InputError
+from driftline.errors import DeclinedError
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.methods.registry import load_method
 from driftline.part import Part
@@ -36,8 +36,7 @@ def fitted(
     files_by_day = files_by_day[-(run.training_days or len(files_by_day)) :]
     days = [read_day(paths, reading, targets) for paths in files_by_day]
     for day, paths in zip(days, files_by_day, strict=True):
-        check_alike(days[0].signal, day, paths[0])
-        _check_targets(days[0].targets, day, paths[0])
+        check_alike((str(files_by_day[0][0]), days[0].signal), days[0].targets, day, paths[0])
     stage, last = run.adaptation, days[-1]
     behaviour = np.hstack([each.known_labels for each in last.part.targets.values()])
     settings = {"start": run.start_settings, "fit": run.fit_settings, "adapt": run.adapt_settings}
@@ -77,8 +76,7 @@ def read_for(file: DecoderFile, paths: Sequence[Path], signal: str, to_adapt: bo
     wanted = {each["name"]: each for each in file.targets if has_labels}
     reading = parse(Reading, file.reading | ({"signal": signal} if signal else {}))
     day = read_day(paths, reading, {n: parse(Target, each["from"]) for n, each in wanted.items()})
-    check_alike(file.signal, day, paths[0])
-    _check_targets(wanted, day, paths[0])
+    check_alike(("the decoder", file.signal), wanted, day, paths[0])
     return day
 
 
@@ -133,13 +131,6 @@ def _for_day(file: DecoderFile, day: Day, models: Bundle) -> DecoderFile:
     in_order = means[[part.channels.index(name) for name in signal["channels"]]]
     reading = file.reading | {"signal": day.overview.info["signal_name"]}
     return replace(file, reading=reading, signal=signal, today=models | Bundle({"means": in_order}))
-
-
-def _check_targets(expected: dict[str, dict[str, Any]], day: Day, path: Path) -> None:
-    for name, found in day.targets.items():
-        one, other = (f"{t['outputs']} columns in '{t['unit']}'" for t in (found, expected[name]))
-        if one.lower() != other.lower():
-            raise InputError(f"{path}: '{name}' has {one}, and not {other}. Save them alike.")
 
 
 def _packed(days: Sequence[Day]) -> Bundle:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from driftline.bundle import Array, Bundle
+from driftline.methods.steady import LEAD_S
 from driftline.names import naturally
 from driftline.part import Part
 from driftline.rig.days import Day
 from driftline.training import frontend
 from driftline.training.scaling import robust_moments, standardise
 
-LEAD_S = 0.1  # by which activity comes before behaviour
 RELABEL_BELOW = 0.7
 ENOUGH_S = 60  # With less, a low score may be chance.
 CHANGED_LEVEL = 2.0  # times, beyond what the whole array did

@@ -11,9 +11,9 @@ import numpy as np
 from driftline.bundle import Array
 from driftline.errors import InputError
 from driftline.rig.days import Day
-from driftline.rig.decoder import Decoder
-from driftline.rig.file import DecoderFile, write_whole
+from driftline.rig.file import DecoderFile
 from driftline.spreadsheet import to_csv
+from driftline.store.files import written_whole
 
 TIME, DESCRIPTION = "bin_start_s", "Decoded by Driftline"
 HOLD_DATA = ("acquisition", "analysis", "intervals", "processing", "scratch", "units")
@@ -44,7 +44,7 @@ def write_decoded(
         times = start_s + bin_s * np.arange(len(values))
         formats = ["%.6f", *["%.7g"] * values.shape[1]]
         with draft.open("wb") as out:
-            out.write(to_csv([TIME, *Decoder(file).outputs], []))
+            out.write(to_csv([TIME, *file.output_names], []))
             np.savetxt(out, np.column_stack([times, values]), formats, ",")
 
     def as_nwb(draft: Path) -> None:
@@ -61,4 +61,5 @@ def write_decoded(
         with NWBHDF5IO(draft, "w") as io:
             io.write(nwb)
 
-    write_whole(path, as_csv if path.suffix.lower() == ".csv" else as_nwb)
+    with written_whole(path) as draft:
+        (as_csv if path.suffix.lower() == ".csv" else as_nwb)(draft)

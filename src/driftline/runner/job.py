@@ -1,7 +1,5 @@
 """Runs one job: `python -m driftline.runner.job JOB`, in a study's working folder."""
 
-import atexit
-import gc
 import os
 import sys
 import traceback
@@ -14,6 +12,7 @@ from typing import Any
 from driftline.errors import InputError
 from driftline.runner import gpus, lifeline
 from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
+from driftline.startup import collect_less
 from driftline.store.files import read_json, write_json
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS")
@@ -79,10 +78,7 @@ def main() -> None:
     # Sums round differently on more threads, and results must not depend on --cores. The
     # libraries read these when they are imported, which is later.
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES})
-    # Importing torch makes millions of objects. Collecting them on the way in and on the way out
-    # would add a second to every job.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_less()
     lifeline.end_if_replaced()
     workspace = Workspace.at(Path.cwd())
     runner = Runner(workspace, sys.argv[1])

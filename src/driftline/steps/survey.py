@@ -1,16 +1,13 @@
 """Checks that a study's recordings fit together, and describes them. Training waits for this."""
 
 import json
-import math
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from driftline.bundle import Bundle, load_info
 from driftline.errors import InputError
-from driftline.recordings.agreement import disagreement
-
-REMEDY = "Save them alike, or add the file to data.exclude."
+from driftline.recordings.agreement import Described, check_labels, check_signals
 
 
 def survey(
@@ -37,26 +34,12 @@ def survey(
 def _check_alike(
     first_name: str, first: dict[str, Any], name: str, day: dict[str, Any], resampled: bool
 ) -> None:
-    one, other = load_info(first["description"]), load_info(day["description"])
-    if not resampled and not math.isclose(one["bin_s"], other["bin_s"], rel_tol=0.01):
-        raise InputError(
-            f"{name} has {1000 * other['bin_s']:.4g} ms bins, but {first_name} has "
-            f"{1000 * one['bin_s']:.4g} ms. Set protocol.bin_ms to a multiple of both."
-        )
-    if one["unit"].lower() != other["unit"].lower():
-        raise InputError(
-            f"{name} has its signal in '{other['unit']}', but {first_name} in "
-            f"'{one['unit']}'. {REMEDY}"
-        )
-    if why := disagreement(one, other):
-        raise InputError(f"{first_name} and {name}: {why}")
+    def both(one: Path, other: Path) -> tuple[Described, Described]:
+        return (first_name, load_info(one)), (name, load_info(other))
+
+    check_signals(*both(first["description"], day["description"]), resampled)
     for target, path in day["labels"].items():
-        expected, found = _shape(first["labels"][target]), _shape(path)
-        if expected.lower() != found.lower():
-            raise InputError(
-                f"{name}: target '{target}' has {found}, but in {first_name} it has "
-                f"{expected}. {REMEDY}"
-            )
+        check_labels(target, *both(first["labels"][target], path))
 
 
 def _check_waveforms(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
@@ -112,11 +95,6 @@ def _note_copies(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None
             row["faults"][f"% of the signal is a copy of {name}"] = -(
                 -100 * earlier[name] // len(marks)
             )
-
-
-def _shape(labels: Path) -> str:
-    info = load_info(labels)
-    return f"{info['outputs']} columns in '{info['unit']}'"
 
 
 def _described(row: dict[str, Any], day: dict[str, Any]) -> dict[str, Any]:

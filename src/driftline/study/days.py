@@ -151,7 +151,6 @@ class DayTasks:
 def add_survey(
     study: Study, days: Sequence[DayTasks], folds: Sequence[Fold], builder: Builder
 ) -> str:
-    """It waits for every recording's jobs, and so for any fault in cutting them."""
     sources = {index for fold in folds for index in fold.source}
     new = {index for fold in folds for index in fold.new}
     rows, stored = [], []

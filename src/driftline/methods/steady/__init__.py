@@ -6,10 +6,13 @@ from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
 from driftline.training.settings import FILTER_WIDTH
 
+LEAD_S = 0.1  # by which activity comes before behaviour
+MOST_NETWORKS = 64
+
 
 @dataclass(frozen=True, kw_only=True)
 class SteadySettings(Settings):
-    networks: int = field(default=3, metadata={"ge": 1, "le": 64, "rehearsal": 1})
+    networks: int = field(default=3, metadata={"ge": 1, "le": MOST_NETWORKS, "rehearsal": 1})
     read_in: int = field(default=16, metadata=POSITIVE)
     width: int = field(default=48, metadata={**POSITIVE, "rehearsal": 8})
     steps: int = field(default=1200, metadata={**POSITIVE, "rehearsal": 2})

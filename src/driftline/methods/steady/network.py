@@ -7,13 +7,13 @@ from torch import Tensor
 
 from driftline.bundle import Array, Bundle
 from driftline.methods.rnn import lstm
+from driftline.methods.steady import MOST_NETWORKS
 from driftline.part import Part
 from driftline.training.context import Context
 from driftline.training.layers import Layers
 from driftline.training.streams import Streams
 from driftline.training.windows import Crops
 
-MOST_NETWORKS = 64
 WARM_UP = 8  # A crop's first eighth only fills the state.
 
 

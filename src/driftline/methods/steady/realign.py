@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from driftline.bundle import Bundle
-from driftline.methods.steady import Realigning, inputs, network
+from driftline.methods.steady import LEAD_S, Realigning, inputs, network
 from driftline.methods.steady.network import loaded, moments, warmed
 from driftline.part import Part
 from driftline.training import resuming
@@ -20,7 +20,6 @@ from driftline.training.windows import Crops
 COMPONENTS = 16  # of the state, whose distribution is matched
 CROPS = 384  # behind each landmark
 FOLDS = 4  # of channels
-LEAD_S = 0.1  # by which activity comes before behaviour
 FEATURE_RIDGE, NOISE_FLOOR, TUNING_RIDGE = 0.01, 0.2, 0.5
 
 

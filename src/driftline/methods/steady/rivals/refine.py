@@ -108,11 +108,14 @@ def _loss(
     )
     outputs = from_old.shape[3]  # UnSPC's errors are sums over them.
     on_source = outputs * train.error(model, from_old, known)
-    on_source += settings.consistency * feature_label_consistency(of_old, labels)
+    if settings.consistency:
+        on_source += settings.consistency * feature_label_consistency(of_old, labels)
     on_reliable = outputs * windows.weighted_error(from_new, pseudo_labels, weights)
     loss = settings.alpha * on_source + settings.beta * on_reliable
     if not generalises:
         return loss + settings.eta * mmd(of_old, of_new)
+    if not settings.phi:
+        return loss
     agreed = network.outputs(teacher, new).flatten(1, 2)
     return loss + settings.phi * mean_squared_error(from_new.flatten(1, 2), agreed)
 
