@@ -116,3 +116,11 @@ claims:
     cases: [Chewie mean]
     better: dactm (B)
     than: [dactm (B no-drift)]
+
+items:
+  - {title: "Table I", files: ["tables/table-1"]}
+  - {title: "Table II", files: ["tables/table-2"]}
+  - {title: "Table III", files: ["tables/table-3"]}
+  - {title: "Figures 2 and 4, accuracy over days", files: ["figures/*-accuracy-direction"]}
+  - {title: "Figure 3, the ablation over days", files: ["figures/chewie-ablation-direction"]}
+  - {title: "Paired t-tests", files: ["tables/*-tests-*"]}

@@ -198,3 +198,14 @@ claims:
     better: orthoschema
     than: [orthoschema (training_days=1)]
   - text: The heads read distinct features, and adjacent days lie close (Figures 6 and 7).
+
+items:
+  - {title: "Table 1, across days", files: ["tables/table-1-*"]}
+  - {title: "Table 2, across subjects", files: ["tables/table-2"]}
+  - {title: "Table 3, across tasks", files: ["tables/table-3*"]}
+  - {title: "Table 4, the baselines", files: ["tables/table-4*"]}
+  - {title: "Figure 2, each variable within a day", files: ["figures/same-day-scores", "figures/same-day-traces-*"]}
+  - {title: "Figure 4, the ablation", files: ["figures/days-2-ablation", "tables/days-2-ablation-*"]}
+  - {title: "Figure 5, the sweeps", files: ["figures/days-2-sensitivity-*"]}
+  - {title: "Figure 6, feature importance", files: ["figures/days-2-importance"]}
+  - {title: "Figure 7, t-SNE of the recordings", files: ["figures/days-2-recordings-tsne"]}

@@ -129,3 +129,7 @@ claims:
     cases: [2b mean]
     better: conformer-restl
     than: [conformer-restl (unadapted)]
+
+items:
+  - {title: "Table 1, BCI Competition IV 2a", files: ["tables/table-1", "figures/iv-2a-accuracy-imagery"]}
+  - {title: "Table 2, BCI Competition IV 2b", files: ["tables/table-2", "figures/iv-2b-accuracy-imagery"]}

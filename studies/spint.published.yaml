@@ -91,3 +91,9 @@ claims:
     better: spint
     than: [spint (absolute), spint (no-position)]
   - text: SPINT's output does not depend on the order of the units (Proposition 1).
+
+items:
+  - {title: "Held-in and held-out scores", files: ["tables/table-held-*"]}
+  - {title: "The ablation", files: ["tables/table-ablation-*"]}
+  - {title: "Training days; population size", files: ["figures/??-sensitivity-*"]}
+  - {title: "Calibration trials", files: ["figures/*-calibration-sensitivity-*"]}

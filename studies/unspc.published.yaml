@@ -167,3 +167,11 @@ claims:
     better: unspc
     than: [static, cyclegan, wdgrl]
   - text: UnSPC's features and trajectories look nearly ideal (Figure 3).
+
+items:
+  - {title: "Table I, the comparison", files: ["tables/table-1"]}
+  - {title: "Table II, the ablation", files: ["tables/table-2"]}
+  - {title: "Table III, sensitivity", files: ["tables/table-3*", "figures/c1-sensitivity-velocity"]}
+  - {title: "Table IV, on FALCON", files: ["tables/table-4"]}
+  - {title: "Figure 3, features and trajectories", files: ["figures/c1-showcase-velocity"]}
+  - {title: "The random split", files: ["tables/*-ablation-velocity"], note: Marked leaky.}

@@ -28,6 +28,9 @@ Out = Annotated[Path, typer.Option(help="The folder for the results and the stor
 DecoderArgument = Annotated[Path, typer.Argument(help="A file from `fit` or `adapt`.")]
 Written = Annotated[Path, typer.Option("--out", "-o", help="The file to write.")]
 Signal = Annotated[str, typer.Option(help="`units`, or a binned series' name.")]
+SettingsOption = Annotated[
+    list[str] | None, typer.Option("--set", help="A setting, as in steps=600. Repeatable.")
+]
 
 
 def _show_version(wanted: bool) -> None:
@@ -68,7 +71,8 @@ def run(
     from driftline.runner import gpus
     from driftline.runner.cluster import Cluster
     from driftline.runner.plan import Planner
-    from driftline.runner.session import run_study, show_plan
+    from driftline.runner.printout import show_plan
+    from driftline.runner.session import run_study
     from driftline.runner.workspace import Workspace
     from driftline.study.expand import expand_file
 
@@ -90,13 +94,15 @@ def run(
 @app.command()
 def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     """Redraw the tables, figures and report from stored results. Never trains."""
+    from driftline.runner.printout import show_results
     from driftline.runner.publish import redraw
-    from driftline.runner.session import show_results
     from driftline.runner.workspace import PROVENANCE, Workspace
-    from driftline.study.load import load_study
+    from driftline.study.load import load_collection, load_study
 
     is_name = Path(study).name == study and (out / study / PROVENANCE).is_file()
-    workspace = Workspace(out.absolute(), study if is_name else load_study(study_file(study)).name)
+    if not is_name:
+        study = (load_collection(path := study_file(study)) or load_study(path)).name
+    workspace = Workspace(out.absolute(), study)
     redraw(workspace)
     show_results(workspace, console)
 
@@ -172,10 +178,7 @@ def fit(
         list[str] | None, typer.Option(help="A series whose derivative to decode. Repeatable.")
     ] = None,
     method: Annotated[str, typer.Option(help="Any causal method. [default: steady]")] = "",
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", help="One of its settings, as in steps=600. Repeatable."),
-    ] = None,
+    settings: SettingsOption = None,
     signal: Signal = "",
     match: Annotated[
         str, typer.Option(help="How channels correspond: electrode or position.")
@@ -242,6 +245,23 @@ def decode(
 
     with commands.in_rig_terms():
         console.print("\n".join(commands.decode(decoder, file, out, signal)))
+
+
+@app.command()
+def check(
+    method: Annotated[str, typer.Argument(metavar="CLASS", help="As in mine.py:Mine.")],
+    settings: SettingsOption = None,
+) -> None:
+    """Hold your own method to the checks that ours pass, on a small simulated problem."""
+    from driftline.conformance.report import findings
+    from driftline.study.load import settings_from
+
+    failed = 0
+    for finding in findings(method, settings_from(settings or [])):
+        console.print(str(finding))
+        failed += bool(finding.fault)
+    if failed:
+        raise InputError(f"it failed {failed} of these. See docs/own-method.md.")
 
 
 @app.command("list")

@@ -1,4 +1,4 @@
-"""The two ways in which Driftline says no."""
+"""The ways in which Driftline says no."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,10 @@ from contextlib import contextmanager
 
 class InputError(Exception):
     """Something the user can mend. The message is one line: the cause, then the remedy."""
+
+
+class UnavailableError(InputError):
+    """Public data cannot be had, for want of a login or a network."""
 
 
 class DeclinedError(Exception):
@@ -19,7 +23,7 @@ def about(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}" if subject else error) from error
+        raise type(error)(f"{subject}: {error}" if subject else error) from error
 
 
 def choices(wanted: str, known: Iterable[str]) -> str:

@@ -18,3 +18,8 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
             for cell in cells
         )
     return text.getvalue().encode()
+
+
+def as_written(cell: str) -> str:
+    """Without that apostrophe."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import requests
 import tenacity
 
-from driftline.errors import InputError
+from driftline.errors import InputError, UnavailableError
 
 T = TypeVar("T")
 TRIES = 7
@@ -62,7 +62,7 @@ def retried(attempt: Callable[[], T], url: str) -> T:
             reraise=True,
         )(attempt)
     except PassingError as error:
-        raise InputError(
+        raise UnavailableError(
             f"{shown(url)}: {error}, in {TRIES} tries. Check the network and run again; "
             "what has arrived is kept."
         ) from None
@@ -102,7 +102,7 @@ def size_at(url: str) -> int:
 
 
 def not_data(url: str) -> InputError:
-    return InputError(
+    return UnavailableError(
         f"{shown(url)}: the server sent a web page in place of data. It may be down, or a proxy "
         "may want a login. Run again later."
     )

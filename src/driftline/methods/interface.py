@@ -35,6 +35,8 @@ class Stage:
     trains: bool = False  # by seeded gradient descent: it may use a GPU, and gets its own job
     # If it trains: rough CPU seconds a seed, for ten minutes of 96 channels. It sizes the jobs.
     seconds: float = 10.0
+    on_gpu: bool = True  # if it trains, and there is one
+    plain: bool = False  # It gets its settings as a dict, since their class cannot be imported.
     # If the function is a `Stackable`: the settings in which stacked variants may differ.
     stacks: tuple[str, ...] | None = None
     needs_source: bool = False
@@ -90,6 +92,7 @@ class Method:
     fixed: tuple[str, ...] = ()  # settings that a study cannot change
     # What its functions load by import string, given the fit's settings. It joins their keys.
     loads: Callable[[Any], Sequence[str]] = lambda settings: ()
+    root: str = ""  # for a user's class, the folder that it may be imported from
     extra: str = ""  # of Driftline's, if it needs one
 
     @property

@@ -90,10 +90,8 @@ def part_labels(
         arrays["windows"] = windows
     if split.online and name == "test":
         arrays["all_labels"] = np.where(known[:, None], values, np.float32("nan"))
-    return Bundle(
-        arrays,
-        {"unit": unit, "outputs": values.shape[1], "bin_s": bin_s, "seconds": seconds},
-    )
+    info = {"unit": unit, "outputs": values.shape[1], "bin_s": bin_s, "seconds": seconds}
+    return Bundle(arrays, info | _start(recording, extent, name))
 
 
 def part_classes(
@@ -114,7 +112,7 @@ def part_classes(
     bins = covered(extent.windows[known], length) & covered(extent.segments, length)
     seconds = round(int(bins.sum()) * bin_s, 3)
     info = {"classes": classes, "unit": "class", "outputs": 1, "bin_s": bin_s, "seconds": seconds}
-    return Bundle({"windows": extent.windows}, info)
+    return Bundle({"windows": extent.windows}, info | _start(recording, extent, name))
 
 
 def trial_counts(recording: xr.Dataset, split: Split) -> tuple[dict[str, int], dict[str, int]]:
@@ -134,6 +132,11 @@ def derivative(values: Array, segments: Array, bin_s: float) -> Array:
         if stop - start > 1:
             slopes[start:stop] = np.gradient(values[start:stop], bin_s, axis=0)
     return slopes
+
+
+def _start(recording: xr.Dataset, extent: Extent, name: PartName) -> dict[str, float]:
+    """For `open_results`. What trains is not keyed on the clock."""
+    return {"start_s": float(recording.time[extent.bins.start])} if name == "test" else {}
 
 
 def _shots(recording: xr.Dataset, split: Split, extent: Extent, shots: Shots) -> Array:

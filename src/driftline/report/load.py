@@ -1,6 +1,7 @@
 """Gathers a study's stored results."""
 
 import json
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from driftline.report.results import (
     Run,
     Weights,
 )
+from driftline.report.style import free_colours
 from driftline.scoring.metrics import chosen_classes
 
 RUN = ["method", "variant", "access"]
@@ -43,7 +45,7 @@ def load_results(
     rest_portraits: list[dict[str, Any]],
 ) -> Results:
     """`examples` has an entry for each compared run but the leaky and, within it, each target."""
-    runs = [Run(**run) for run in study["runs"]]
+    runs = _coloured([Run(**run) for run in study["runs"]])
     recordings = pd.DataFrame(json.loads(survey.read_bytes()))
     # Read as text, so that a recording named 0824 or NA keeps its name.
     lines = pd.read_csv(scores, dtype=str, keep_default_na=False).astype(NUMBERS)
@@ -102,6 +104,12 @@ def load_results(
             if "declined" not in load_info(paths["portrait"])
         ],
     )
+
+
+def _coloured(runs: list[Run]) -> list[Run]:
+    names = [run.label if run.method == "ensemble" else run.method for run in runs]
+    colours = free_colours({name: run.colour for name, run in zip(names, runs, strict=True)})
+    return [replace(run, colour=colours[name]) for name, run in zip(names, runs, strict=True)]
 
 
 def _choice(run: Run, stored: Bundle, target: str, source: str) -> Choice:

@@ -1,4 +1,4 @@
-"""The report as one HTML file that needs no other."""
+"""HTML that needs no other file. A template shares its stem with a module, whose key it joins."""
 
 import base64
 import json
@@ -8,14 +8,17 @@ from typing import Any
 import jinja2
 
 
-def render_page(**content: Any) -> str:
+def render_page(template: str, /, **content: Any) -> str:
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda path: base64.b64encode(path.read_bytes()).decode()
     environment.filters["setting"] = as_typed
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(content)
+    return environment.get_template(f"{template}.html").render(content)
 
 
 def as_typed(value: Any) -> str:

@@ -43,7 +43,7 @@ class Run:
     changes: dict[str, Any]
     candidates: list[dict[str, Any]]
     summary: str
-    colour: int  # the method's place in the registry
+    colour: int  # in `style.COLOURS`
     offline: bool
     split: str
     from_description: bool

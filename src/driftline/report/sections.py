@@ -16,9 +16,10 @@ from driftline.report.tables import Table
 
 def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str, Any]:
     def saved(*found: Table) -> list[Table]:
-        for table in found:
-            replace(table, name=results.prefix + table.name).save(out / "tables")
-        return list(found)
+        named = [replace(table, name=results.prefix + table.name) for table in found]
+        for table in named:
+            table.save(out / "tables")
+        return named
 
     targets = [
         {

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,7 @@ WIDTH = 7.0  # inches: both columns of a paper
 COLOURS = ["#707070", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#000000", "#0072B2", "#CC79A7"]
 COLOURS += ["#332288", "#999933", "#882255", "#44AA99", "#AA4499"]
 COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#EE7733"]
-COLOURS += ["#8C8C8C", "#B8860B", "#6699CC", "#004488", "#BB5566", "#228833", "#997700", "#AA3377"]
-COLOURS += ["#999999", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#882255"]
-COLOURS += ["#707070", "#0072B2", "#999933", "#CC79A7", "#661100", "#44AA99", "#117733", "#332288"]
-COLOURS += ["#DDCC77", "#009E73", "#88CCEE", "#AA4499", "#D55E00", "#E69F00"]
-COLOURS += ["#CC3311", "#004488", "#44AA99"]
-COLOURS += ["#000000", "#0072B2", "#CC79A7", "#332288"]
+COLOURS += ["#B8860B", "#6699CC", "#004488", "#BB5566", "#228833"]
 MARKERS = (
     "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
 )
@@ -54,8 +49,17 @@ def paper_style() -> Iterator[None]:
         yield
 
 
+def free_colours(places: Mapping[str, int]) -> dict[str, int]:
+    """For each method, that of its place in the registry or else the next that no other has."""
+    taken: dict[str, int] = {}
+    for name in sorted(places, key=places.__getitem__):
+        onward = [(places[name] + step) % len(COLOURS) for step in range(len(COLOURS))]
+        taken[name] = next((each for each in onward if each not in taken.values()), onward[0])
+    return taken
+
+
 def colour_of(run: Run) -> str:
-    return COLOURS[run.colour % len(COLOURS)]
+    return COLOURS[run.colour]
 
 
 def line_of(run: Run, runs: Sequence[Run]) -> dict[str, Any]:

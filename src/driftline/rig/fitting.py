@@ -1,16 +1,14 @@
 """Calling a method's stages as a study would, but in memory and on whole recordings."""
 
-import pkgutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from driftline.bundle import Bundle
 from driftline.errors import DeclinedError
-from driftline.methods.interface import Method, OnNewDay, Stage
+from driftline.methods.interface import Stage
 from driftline.methods.registry import load_method
 from driftline.part import Part
 from driftline.protocols.access import ACCESS
@@ -19,7 +17,7 @@ from driftline.recordings.settings import Reading
 from driftline.rig import health
 from driftline.rig.days import Day, check_alike, read_day
 from driftline.rig.file import DecoderFile
-from driftline.settings import Settings
+from driftline.study.in_memory import Stages
 from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import parse, plain
@@ -39,13 +37,12 @@ def fitted(
         check_alike((str(files_by_day[0][0]), days[0].signal), days[0].targets, day, paths[0])
     stage, last = run.adaptation, days[-1]
     behaviour = np.hstack([each.known_labels for each in last.part.targets.values()])
-    settings = {"start": run.start_settings, "fit": run.fit_settings, "adapt": run.adapt_settings}
     # Later files are read alike, even if they hold other series or finer bins.
     signal, bin_ms = last.overview.info["signal_name"], round(1000 * last.part.bin_s, 6)
     file = DecoderFile(
         method=run.name,
         access=run.access,
-        settings={name: plain(each) for name, each in settings.items()},
+        settings=Stages.of(run).settings,
         seed=seed,
         reading=plain(replace(reading, signal=signal, bin_ms=bin_ms)),
         targets=[last.targets[n] | {"name": n, "from": plain(t)} for n, t in targets.items()],
@@ -60,7 +57,7 @@ def fitted(
     )
     models = Bundle()
     for key, source in _by_model(file, [day.part for day in days]).items():
-        models |= _fit(method, file, source).under(key)
+        models |= _finite(_stages(file).fit(source, Context(seeds=(seed,)))).under(key)
     file = replace(file, fitted=models)
     return adapted(file, last) if method.adapts_to_every_day else _for_day(file, last, models)
 
@@ -81,38 +78,21 @@ def read_for(file: DecoderFile, paths: Sequence[Path], signal: str, to_adapt: bo
 
 
 def _adapted(file: DecoderFile, day: Day) -> Bundle:
-    method, models = load_method(file.method), Bundle()
-    stage, context = method.adapt[file.access], Context(seeds=(file.seed,))
-    unlabelled = replace(day.part, targets={})
+    stages, context = _stages(file), Context(seeds=(file.seed,))
     handed = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
-    source = _unpacked(file.source)
-    shared = Bundle()
-    if isinstance(stage, Stage) and stage.serves_all_targets:
-        with_source = replace(context, source=tuple(replace(each, targets={}) for each in source))
-        shared = _call(stage, file.settings["adapt"], with_source, unlabelled)
+    source, models = _unpacked(file.source), Bundle()
+    shared = stages.for_all_targets(day.part, source, context)
     for key, own_source in _by_model(file, source).items():
-        model, (part,) = file.fitted.inner(key), handed.get(key, [unlabelled])
-        if stage is OnNewDay.REFIT:
-            model = _fit(method, file, [part])
-        elif isinstance(stage, Stage) and stage.serves_all_targets:
-            model |= shared
-            if stage.read_out:
-                model |= pkgutil.resolve_name(stage.read_out)(model, part, Settings(), context)
-        elif isinstance(stage, Stage):
-            with_source = replace(context, source=tuple(own_source))
-            model = _call(stage, file.settings["adapt"], with_source, model, part)
-        models |= model.under(key)
-    return models
+        (part,) = handed.get(key, [replace(day.part, targets={})])
+        models |= stages.adapt(file.fitted.inner(key), shared, part, own_source, context).under(key)
+    return _finite(models)
 
 
-def _fit(method: Method, file: DecoderFile, source: Sequence[Part]) -> Bundle:
-    context, start = Context(seeds=(file.seed,)), method.starts_from
-    first = [_call(start, file.settings["start"], context, source)] if start else []
-    return _call(method.fit, file.settings["fit"], context, *first, source)
+def _stages(file: DecoderFile) -> Stages:
+    return Stages(load_method(file.method), file.access, file.settings)
 
 
-def _call(stage: Stage, settings: dict[str, Any], context: Context, *given: object) -> Bundle:
-    model = pkgutil.resolve_name(stage.function)(*given, parse(stage.settings, settings), context)
+def _finite(model: Bundle) -> Bundle:
     if not all(np.isfinite(each).all() for each in model.arrays.values() if each.dtype == "f4"):
         raise DeclinedError("its training diverged")
     return model

@@ -34,13 +34,10 @@ def measured(day: Day, tunings: Array) -> Bundle:
 def decoded_tuning(part: Part, decode: Callable[[Part], Array]) -> Array:
     """(2, channel, output): against what all channels decode, and what the other half does."""
     is_odd, means = np.arange(len(part.channels)) % 2 == 1, part.signal[part.valid].mean(axis=0)
-    from_even, from_odd = (
-        tuning(
-            part, decode(replace(part, signal=np.where(hidden, means, part.signal).astype("f4")))
-        )
-        for hidden in (is_odd, ~is_odd)
-    )
-    return np.stack([tuning(part, decode(part)), np.where(is_odd[:, None], from_even, from_odd)])
+    halves = (np.where(hidden, means, part.signal).astype("f4") for hidden in (is_odd, ~is_odd))
+    decoded = [decode(part), *(decode(replace(part, signal=half)) for half in halves)]
+    from_all, from_even, from_odd = np.split(tuning(part, np.hstack(decoded)), 3, axis=1)
+    return np.stack([from_all, np.where(is_odd[:, None], from_even, from_odd)])
 
 
 def compared(then: Bundle, now: Bundle) -> Health:

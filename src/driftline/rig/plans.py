@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from driftline.bundle import Bundle
 from driftline.downloads.cache import Cache
@@ -25,7 +23,7 @@ from driftline.steps.simulate import simulate
 from driftline.store.tasks import Graph
 from driftline.study.data import find_days, of_one_subject
 from driftline.study.description import describe
-from driftline.study.load import load_datasets, parse_study
+from driftline.study.load import load_datasets, parse_study, settings_from
 from driftline.study.runs import Run, resolve_runs
 from driftline.study.schema import Study
 
@@ -61,7 +59,7 @@ def from_options(
         "match": reading["match"],
     }
     protocol = {"bin_ms": reading["bin_ms"], "shots": "all"}
-    given = {key: _value_of(value) for key, _, value in (s.partition("=") for s in settings)}
+    given = settings_from(settings)
     study = parse_study(
         {"name": "rig", "data": data, "protocol": protocol, "methods": [{method: given}]}
     )
@@ -98,13 +96,6 @@ def paths_of(day: Day, scratch: Path) -> list[Path]:
     return [Path(file.path or scratch / file.name) for file in day.files]
 
 
-def _value_of(text: str) -> Any:
-    try:
-        return YAML(typ="base").load(text)
-    except YAMLError as error:
-        raise InputError(f"--set: '{text}' is not valid. Write it as in a study file.") from error
-
-
 def _short(series: str) -> str:
     return series.strip("/").rpartition("/")[2]
 
@@ -117,6 +108,8 @@ def _days_of(paths: Sequence[Path], study: Study) -> list[Day]:
 
 
 def _unfit(run: Run) -> str:
+    if run.method.root:
+        return "it is a class of your own, and a decoder file holds no code"
     if not run.method.stream:
         return "it reads whole trials"
     return "it reads future bins" if run.reads_ahead else ""

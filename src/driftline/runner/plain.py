@@ -12,9 +12,9 @@ from snakemake.cli import parse_args
 from driftline.errors import InputError
 from driftline.runner import cluster, gpus
 from driftline.runner.cluster import Cluster
-from driftline.runner.download import announcement
 from driftline.runner.launch import Launcher
 from driftline.runner.plan import Planner
+from driftline.runner.printout import outlook
 from driftline.runner.rounds import run_rounds
 from driftline.runner.session import conclude
 from driftline.runner.workspace import Workspace
@@ -37,11 +37,10 @@ def plan_or_run(study: Path, config: Mapping[str, Any], cores: int | None) -> Pa
     out = Path(str(overrides.pop("out", "results"))).absolute()
     rehearse = bool(overrides.pop("rehearse", False))
     expansion = expand_file(study, (), overrides, rehearse, (site or gpus).pick_device)
-    if expansion.downloads:
-        print(announcement(expansion), file=sys.stderr)
-
     workspace = Workspace(out, expansion.name)
     planner = Planner(expansion, workspace, cores or 1, site)
+    for line in outlook(planner):
+        print(line, file=sys.stderr)
     _locks.enter_context(workspace.locked())
     with workspace.keeping_out_gc():
         jobs = planner.jobs_left()
@@ -60,6 +59,7 @@ def plan_or_run(study: Path, config: Mapping[str, Any], cores: int | None) -> Pa
     )
     outcome = run_rounds(planner, launcher)
     if outcome.published:
-        print(f"Report: {workspace.results / 'report.html'}", file=sys.stderr)
-    conclude(outcome)
+        page = "index.html" if expansion.members else "report.html"
+        print(f"Report: {workspace.results / page}", file=sys.stderr)
+    conclude(outcome, expansion)
     sys.exit(0)

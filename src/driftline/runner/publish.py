@@ -7,6 +7,7 @@ results stay until new ones are ready.
 import hashlib
 import json
 import shutil
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,8 @@ def publish(graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, par
         for path in sorted(report.rglob("*"))
         if path.is_file()
     }
-    contents["timings.csv"] = _timings(graph, timed, workspace)
+    for folder, rows in groupby(timed, key=lambda row: row.get("folder", "")):
+        contents[Path(folder, "timings.csv").as_posix()] = _timings(graph, [*rows], workspace)
     previous = read_provenance(workspace.results)
     provenance = {
         "format": FORMAT,
@@ -65,10 +67,17 @@ def redraw(workspace: Workspace) -> None:
     if not provenance:
         raise InputError(f"{workspace.results} holds no results. Run the study, or check --out.")
     graph = Graph.from_json(provenance["graph"])
-    del graph.results[graph.last]
+    for name in {graph.last, *report_tasks(graph).values()}:
+        del graph.results[name]
     with workspace.locked(), workspace.keeping_out_gc():
         list(graph.build(workspace.store))
         publish(graph, provenance["timed"], workspace, partial=bool(provenance["also_kept"]))
+
+
+def report_tasks(graph: Graph) -> dict[str, str]:
+    """By the folder that each is published in, which is "" for a study that was run alone."""
+    reports = [name for name, task in graph.tasks.items() if task.step.endswith(":report")]
+    return {name.rpartition("/")[0]: name for name in reports}
 
 
 def read_provenance(results: Path) -> dict[str, Any] | None:

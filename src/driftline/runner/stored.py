@@ -1,21 +1,23 @@
-"""The decoders behind a study's published scores."""
+"""The stored results and decoders behind a study's published scores."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from pathlib import Path
+from typing import Any
 
 from driftline.bundle import Array, Bundle, load_info
 from driftline.errors import InputError, choices
-from driftline.methods.registry import load_method
-from driftline.runner.publish import read_provenance
+from driftline.methods.registry import REGISTRY, load_method
+from driftline.runner.publish import read_provenance, report_tasks
 from driftline.runner.workspace import store_in
 from driftline.store.tasks import Graph
 from driftline.training.context import Context
 
 NAMES = ("method", "dataset", "target", "variant", "access", "source")
+Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,35 +31,59 @@ class StoredDecoder:
 
     def stream(self) -> Callable[[Array], Array]:
         """A step with no past: from one bin (channel,) to (seed, output)."""
-        if not (function := load_method(self.method).stream):
+        if self.method not in REGISTRY or not (function := load_method(self.method).stream):
             raise InputError(f"{self.method} cannot decode bin by bin.")
         context = Context(seeds=tuple(range(self.seeds)))
         return pkgutil.resolve_name(function)(self.model, self.channels, self.bin_s, context)
 
 
-def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str, StoredDecoder]:
-    """By day. Unless `which` says otherwise, of the first variant and access class listed."""
-    if not (provenance := read_provenance(results := Path(results))):
-        raise InputError(f"{results} holds no results. Give a folder such as results/spint.")
-    for name in which.keys() - {*NAMES}:
-        raise InputError(f"'{name}' does not select decoders. {choices(name, NAMES)}")
-    rows = [row for row in provenance["timed"] if row["stage"] == "predict"]
-    for name in NAMES:
+class Published:
+    """A study's results folder, which may be inside that of a list of studies."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = top = folder.expanduser().resolve()
+        if not read_provenance(top) and read_provenance(top.parent):
+            top = top.parent
+        provenance = read_provenance(top) or {"graph": Graph().to_json()}
+        self.graph, self._store = Graph.from_json(provenance["graph"]), store_in(top.parent)
+        inside, reports = "" if top == self.folder else self.folder.name, report_tasks(self.graph)
+        if inside not in reports:
+            near = [str(folder / each.parent.name) for each in self.folder.glob("*/scores.csv")]
+            remedy = choices("", near) if near else "Give a folder such as results/demo."
+            raise InputError(f"{folder} holds no results of one study. {remedy}")
+        self.report = self.graph.tasks[reports[inside]]
+        self.timed = [row for row in provenance["timed"] if row.get("folder", "") == inside]
+
+    def path(self, name: str) -> Path:
+        if not self._store.is_intact(digest := self.graph.results[name].digest):
+            raise InputError(
+                f"The stored result {name} is damaged or missing. Keep the `store` folder beside "
+                "the results, or let `driftline run` rebuild it."
+            )
+        return self._store.path(digest)
+
+
+def narrowed(rows: Rows, which: Mapping[str, str], names: Sequence[str], where: Path) -> Rows:
+    """A name may be left out if it has one value. Variant and access default to the first."""
+    for name in which.keys() - {*names}:
+        raise InputError(f"'{name}' selects nothing. {choices(name, names)}")
+    for name in names:
         known = list(dict.fromkeys(row[name] for row in rows))
         default = known[0] if name in ("variant", "access") or not known[1:] else ""
-        if (wanted := (which | {"method": method}).get(name, default)) not in known:
+        if (wanted := str(which.get(name, default))) not in known:
             problem = f"it has no {name} '{wanted}'" if wanted else f"name the {name}"
-            raise InputError(f"{results}: {problem}. {choices(wanted, known)}")
+            raise InputError(f"{where}: {problem}. {choices(wanted, known)}")
         rows = [row for row in rows if row[name] == wanted]
+    return rows
 
-    graph, store = Graph.from_json(provenance["graph"]), store_in(results.absolute().parent)
 
-    def path_of(name: str) -> Path:
-        if not store.is_intact(digest := graph.results[name].digest):
-            raise InputError(f"The stored result {name} is damaged. `driftline run` rebuilds it.")
-        return store.path(digest)
-
-    surveys = [task for task in graph.tasks.values() if task.step.endswith(":survey")]
+def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str, StoredDecoder]:
+    """By day."""
+    published = Published(results := Path(results))
+    graph, path_of = published.graph, published.path
+    rows = [row for row in published.timed if row["stage"] == "predict"]
+    rows = narrowed(rows, which | {"method": method}, NAMES, results)
+    surveys = [graph.tasks[each["survey"]] for each in published.report.inputs["datasets"]]
     dates = {day["recording"]: day["date"] for task in surveys for day in task.settings["rows"]}
     decoders, reason = {}, ""
     for row in rows:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from urllib.parse import urljoin
 
 from driftline.downloads.cache import Cache, Download
-from driftline.errors import InputError
+from driftline.errors import InputError, UnavailableError
 from driftline.sources import dryad
 from driftline.sources.choosing import Dated, chosen, dates
 from driftline.sources.interface import Day, File, Listed, Source
@@ -83,7 +83,7 @@ def _from_dryad(archive: Download, name: str, cache: Cache) -> Download:
     if path.is_file() and not cache.listing_file(FOLDER).exists():
         return archive
     if not path.is_file() and not dryad.has_credentials():
-        raise InputError(
+        raise UnavailableError(
             f"data.source: Dryad gives {name} only to those who log in. Either\n"
             f"  1. sign in at {dryad.SITE}/account with an ORCID iD, and make an API account;\n"
             f"  2. set {dryad.CLIENT_ID} and {dryad.CLIENT_SECRET} in the environment;\n"

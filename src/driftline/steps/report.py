@@ -1,10 +1,12 @@
 """Stored results become the folder that users see."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from driftline.report.contents import contents
 from driftline.report.load import load_results
 from driftline.report.page import render_page
 from driftline.report.published import Paper
@@ -26,6 +28,7 @@ def report(
     descriptions: list[dict[str, Any]],
     published: dict[str, Any] | None,
     datasets: list[dict[str, Any]],
+    partial: bool = False,
 ) -> None:
     results = [
         load_results(each, **paths) for each, paths in zip(descriptions, datasets, strict=True)
@@ -43,5 +46,7 @@ def report(
         paper = [beside.claims(), *beside.tables()]
     for table in paper:
         table.save(out / "tables")
-    page = render_page(name=name, sections=sections, paper=paper)
+    listed = contents(sections, paper, published)
+    (out / "contents.json").write_text(json.dumps(listed, indent=1), encoding="utf-8")
+    page = render_page("page", name=name, sections=sections, paper=paper, partial=partial)
     (out / "report.html").write_text(page, encoding="utf-8")

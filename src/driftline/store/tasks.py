@@ -1,7 +1,9 @@
 """Tasks, their keys, and the two things done with them: looking up and building."""
 
+import importlib
 import pkgutil
 import platform
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -26,6 +28,7 @@ class Task:
     inputs: dict[str, Any] = field(default_factory=dict)  # names, in any nest of lists and dicts
     calls: list[str] = field(default_factory=list)  # functions that the step loads by name
     # The rest is not part of the key.
+    root: str = ""  # a further folder that those may be imported from
     job: str = ""
     subject: str = ""  # what an error message is about
     seconds: float = 0  # rough CPU time, if it is slow
@@ -111,15 +114,17 @@ class Graph:
             "step": task.step,
             "settings": task.settings,
             "inputs": replace_names(task.inputs, digest),
-            **reachable(task.step, *task.calls),
+            **reachable(task.step, *task.calls, root=task.root),
         }
 
     def _compute(self, name: str, key: str, recipe: dict[str, Any], store: Store) -> str:
         task = self.tasks[name]
         inputs = replace_names(task.inputs, lambda each: self._checked_path(each, store))
         step = validate_call(pkgutil.resolve_name(task.step))
+        if task.root and task.root not in sys.path:
+            sys.path.append(task.root)
         for function in task.calls:  # Importing is not timed.
-            pkgutil.resolve_name(function)
+            importlib.import_module(function.partition(":")[0])
         checkpoint = store.checkpoints / key
         inputs |= {"checkpoint": checkpoint} if task.resumes else {}
         with store.draft() as draft:
@@ -128,7 +133,7 @@ class Graph:
             cpu_seconds = round(time.process_time() - start, 4)
             if self._recipe(task, store) != recipe:
                 raise InputError("it changed while it was being read. Run again.")
-            if edited := edited_since(recipe["code"]):
+            if edited := edited_since(recipe["code"], task.root):
                 checkpoint.unlink(missing_ok=True)
                 raise InputError(f"{edited[0]} was edited while this job ran. Run again.")
             record = {

@@ -1,6 +1,6 @@
 """A study's `data` becomes days, and the downloads behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -97,9 +97,15 @@ def without(days: Sequence[Named], exclude: Sequence[str]) -> list[Named]:
 
 
 def downloads_for(days: Sequence[Day]) -> list[Download]:
+    return merged(file.download for day in days for file in day.files if file.download)
+
+
+def merged(downloads: Iterable[Download]) -> list[Download]:
     """Days that share an archive share its download."""
     by_path: dict[str, Download] = {}
-    for download in (file.download for day in days for file in day.files if file.download):
-        members = by_path.get(download.path, download).members | download.members
-        by_path[download.path] = replace(download, members=members)
+    for download in downloads:
+        earlier = by_path.get(download.path, download)
+        # Only one that still lacked a member has asked where the archive is.
+        known = earlier if earlier.url else download
+        by_path[download.path] = replace(known, members=earlier.members | download.members)
     return list(by_path.values())

@@ -171,7 +171,9 @@ class Decoder:
         # A stage in which the candidates do not differ need not wait for the choice.
         if chosen := any(each != options[0] for each in options):
             inputs = inputs | {"choice": self.choice}
-        call = self._call(stage.function, self.study.device if stage.trains else "cpu")
+        call = self._call(
+            stage.function, self.study.device if stage.trains and stage.on_gpu else "cpu"
+        )
         call |= _with_settings(stage, options if chosen else options[0])
         scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda", "resumes": stage.trains}
         if stage.trains:
@@ -195,6 +197,7 @@ class Decoder:
         runs = self.run.candidates or [self.run]
         calls += sorted({each for run in runs for each in run.method.loads(run.fit_settings)})
         step, settings = f"decode:{step}", {"call": call}
+        scheduling["root"] = self.run.method.root
         return self.builder.add(
             name, step, job=job, settings=settings, inputs=inputs, calls=calls, **scheduling
         )
@@ -247,5 +250,5 @@ class Decoder:
 
 
 def _with_settings(stage: Stage, values: Any) -> dict[str, Any]:
-    kind = f"{stage.settings.__module__}:{stage.settings.__qualname__}"
-    return {"settings_class": kind, "settings": values}
+    kind = dict if stage.plain else stage.settings
+    return {"settings_class": f"{kind.__module__}:{kind.__qualname__}", "settings": values}

@@ -23,11 +23,11 @@ def describe(name: str, study: Study, runs: list[Run], ensembles: list[Ensemble]
         "settings": {"data": data, "protocol": plain(study.protocol), "seeds": study.seeds},
         "reference": study.reference,
         "showcase": study.showcase,
-        "runs": [*map(_run, runs), *(_ensemble(*each) for each in enumerate(ensembles))],
+        "runs": [*map(_run, runs), *map(_ensemble, ensembles)],
     }
 
 
-def _ensemble(place: int, ensemble: Ensemble) -> dict[str, Any]:
+def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
     return ensemble.identity | {
         "label": ensemble.label,
         "kind": "listed",
@@ -35,7 +35,7 @@ def _ensemble(place: int, ensemble: Ensemble) -> dict[str, Any]:
         "changes": {},
         "candidates": [],
         "summary": "A weighted mean of other runs' predictions",
-        "colour": len(REGISTRY) + place,
+        "colour": len(REGISTRY),
         "offline": any(run.offline for run in ensemble.members),
         "split": "time",
         "from_description": False,
@@ -51,7 +51,7 @@ def _run(run: Run) -> dict[str, Any]:
         "changes": run.changes,
         "candidates": [each.changes for each in run.candidates],
         "summary": run.method.summary,
-        "colour": list(REGISTRY).index(run.name),
+        "colour": [*REGISTRY, run.name].index(run.name),
         "offline": run.offline,
         "split": run.split,
         "from_description": run.method.from_description,

@@ -1,24 +1,26 @@
 """A study becomes a graph of tasks, from its files to its report."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from driftline.downloads.cache import Cache, Download
-from driftline.errors import InputError, about, choices
+from driftline.errors import InputError, UnavailableError, about, choices
 from driftline.extras import require_extra
 from driftline.names import named
+from driftline.sources.interface import Day
 from driftline.store.tasks import Graph
 from driftline.study.builder import Builder
-from driftline.study.data import downloads_for, find_days, find_people
+from driftline.study.data import downloads_for, find_days, find_people, merged
 from driftline.study.dataset import add_dataset
 from driftline.study.ensembles import Ensemble, resolve_ensembles
-from driftline.study.load import about_dataset, load_datasets
+from driftline.study.load import about_dataset, load_collection, load_datasets, load_study
+from driftline.study.locate import BUILT_IN
 from driftline.study.published import load_published
-from driftline.study.rehearsal import rehearsal_of
+from driftline.study.rehearsal import SUFFIX, rehearsal_of
 from driftline.study.runs import Run, resolve_runs
-from driftline.study.schema import Study
+from driftline.study.schema import Collection, Study
 from driftline.study.stacking import stack_tasks
 
 Device = Literal["cpu", "cuda"]
@@ -27,11 +29,24 @@ Device = Literal["cpu", "cuda"]
 @dataclass(frozen=True)
 class Expansion:
     name: str
-    graph: Graph  # its last task makes the report
+    graph: Graph  # its last task makes the report, or an index of several
     timed: list[dict[str, Any]]  # the rows of timings.csv, each with its `task`
     partial: bool  # only some of the study's methods
     cache: Cache
     downloads: list[Download]  # those that the cache still lacks
+    # For a list of studies: what each needs, and why any cannot run.
+    members: dict[str, list[Download]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+class Found(NamedTuple):
+    """One data set, ready to become tasks."""
+
+    study: Study
+    runs: list[Run]
+    ensembles: list[Ensemble]
+    days: list[Day]
+    others: list[Day]  # that it transfers to
 
 
 def expand_file(
@@ -41,57 +56,108 @@ def expand_file(
     rehearse: bool = False,
     pick_device: Callable[[str], Device] = lambda asked: "cuda" if asked == "cuda" else "cpu",
 ) -> Expansion:
+    expander = _Expander(only, overrides, rehearse, pick_device)
     with about(path):
-        studies = {
-            name: replace(study, device=pick_device(study.device))
-            for name, study in load_datasets(path, overrides).items()
-        }
-        return expand(studies, path.parent.resolve(), only, rehearse)
+        if collection := load_collection(path):
+            return expander.of_collection(collection, path.parent)
+        name, downloads = expander.add_study(path)
+        return expander.finished(name, downloads)
 
 
-def expand(
-    studies: Mapping[str, Study], folder: Path, only: Sequence[str], rehearse: bool
-) -> Expansion:
-    builder, cache = Builder(rehearsal=rehearse), Cache.default()
-    datasets, all_days = [], []
-    path = next(iter(studies.values())).published
-    published = load_published(folder / path, studies) if path else None
-    for name, study in studies.items():
+class _Expander:
+    def __init__(
+        self,
+        only: Sequence[str],
+        overrides: Mapping[str, Any] | None,
+        rehearse: bool,
+        pick_device: Callable[[str], Device],
+    ) -> None:
+        self.only, self.overrides, self.pick_device = only, overrides, pick_device
+        self.builder, self.cache = Builder(rehearsal=rehearse), Cache.default()
+        self.timed: list[dict[str, Any]] = []
+
+    def of_collection(self, collection: Collection, folder: Path) -> Expansion:
+        """A study whose recordings cannot be had does not hold up the others."""
+        if self.only:
+            raise InputError("--methods goes with one study. Name that in place of this list.")
+        members, left_out = dict[str, list[Download]](), dict[str, str]()
+        for path in (BUILT_IN.get(each) or folder / each for each in collection.studies):
+            if not path.is_file():
+                raise InputError(f"studies: {path} is no file. Give its path from this folder.")
+            with about(path.name):
+                if named(name := load_study(path).name, [*members, *left_out]):
+                    raise InputError(f"another of the studies is named '{name}'. Rename one.")
+                try:
+                    members[name] = self.add_study(path, inside=name)[1]
+                except UnavailableError as error:
+                    left_out[name] = str(error)
+        if not members:
+            raise InputError("\n".join(f"{name}: {why}" for name, why in left_out.items()))
+        name, self.builder.prefix = collection.name + SUFFIX * self.builder.rehearsal, ""
+        self.builder.add(
+            "index",
+            "index:index",
+            job=["report", "index"],
+            settings={"name": name, "left_out": left_out, "order": [*members]},
+            inputs={"reports": [f"{each}/report" for each in members]},
+        )
+        whole = self.finished(name, merged(each for own in members.values() for each in own))
+        return replace(whole, members=members, left_out=left_out)
+
+    def add_study(self, path: Path, inside: str = "") -> tuple[str, list[Download]]:
+        """Returns its name, and the downloads that the cache lacks."""
+        studies = load_datasets(path, self.overrides)
+        first, builder = next(iter(studies.values())), self.builder
+        published = first.published and load_published(path.parent / first.published, studies)
+        found, datasets = {name: self._find(name, study) for name, study in studies.items()}, []
+        for name, each in found.items():
+            with about_dataset(name):
+                builder.prefix = "/".join(filter(None, [inside, name]))
+                datasets.append(add_dataset(name, *each, builder))
+        builder.prefix, name = inside, each.study.name
+        builder.add(
+            "report",
+            "report:report",
+            job=["report"],
+            settings={
+                "name": name,
+                "descriptions": [each.description for each in datasets],
+                "published": published or None,
+                "partial": bool(self.only),
+            },
+            inputs={"datasets": [each.inputs for each in datasets]},
+        )
+        self.timed += [row | {"folder": inside} for each in datasets for row in each.timed]
+        days = [day for each in found.values() for day in each.days + each.others]
+        return name, [each for each in downloads_for(days) if self.cache.lacks(each)]
+
+    def finished(self, name: str, downloads: list[Download]) -> Expansion:
+        stacked = stack_tasks(self.builder)
+        for row in [row for row in self.timed if row["task"] in stacked]:
+            row["task"], row["shared_by"] = stacked[row["task"]]
+        graph, partial = self.builder.graph, bool(self.only)
+        return Expansion(name, graph, self.timed, partial, self.cache, downloads)
+
+    def _find(self, name: str, study: Study) -> Found:
+        study, rehearse = (
+            replace(study, device=self.pick_device(study.device)),
+            self.builder.rehearsal,
+        )
         with about_dataset(name):
-            runs = resolve_runs(study, only, rehearse)
-            ensembles = (
-                resolve_ensembles(study, resolve_runs(study), runs) if study.ensembles else []
-            )
+            runs = resolve_runs(study, self.only, rehearse)
+            listed = resolve_runs(study) if self.only and study.ensembles else runs
+            ensembles = resolve_ensembles(study, listed, runs)
             for extra in {run.method.extra for run in runs} - {""}:
                 require_extra(extra)
-            if not only:
+            if not self.only:
                 _check_labels(study, runs, ensembles)
             if rehearse:
                 study, days, others = rehearsal_of(study)
             elif study.protocol.is_cross_subject:
-                days, others = find_people(study.data, folder, cache), []
+                days, others = find_people(study.data, Path(study.folder), self.cache), []
             else:
-                days, others = find_days(study.data, folder, cache)
-            builder.prefix = name
-            datasets.append(add_dataset(name, study, runs, ensembles, days, others, builder))
-            all_days += days + others
-    builder.prefix, stacked = "", stack_tasks(builder)
-    builder.add(
-        "report",
-        "report:report",
-        job=["report"],
-        settings={
-            "name": study.name,
-            "descriptions": [each.description for each in datasets],
-            "published": published,
-        },
-        inputs={"datasets": [each.inputs for each in datasets]},
-    )
-    timed: list[dict[str, Any]] = [row for each in datasets for row in each.timed]
-    for row in [row for row in timed if row["task"] in stacked]:
-        row["task"], row["shared_by"] = stacked[row["task"]]
-    lacking = [download for download in downloads_for(all_days) if cache.lacks(download)]
-    return Expansion(study.name, builder.graph, timed, bool(only), cache, lacking)
+                days, others = find_days(study.data, Path(study.folder), self.cache)
+        return Found(study, runs, ensembles, days, others)
 
 
 def _check_labels(study: Study, runs: list[Run], ensembles: list[Ensemble]) -> None:

@@ -1,6 +1,6 @@
 """Reading a study file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 
 from driftline.errors import InputError, about
 from driftline.names import named
-from driftline.study.schema import Datasets, Study
+from driftline.study.schema import Collection, Datasets, Study
 from driftline.study.validation import parse
 
 NOTHING = ("", "~", "null")
@@ -31,13 +31,19 @@ def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
     return next(iter(load_datasets(path, overrides).values()))
 
 
+def load_collection(path: Path) -> Collection | None:
+    """If the file only lists other studies."""
+    content = _content(path)
+    return parse(Collection, content) if "studies" in content else None
+
+
 def load_datasets(path: Path, overrides: Mapping[str, Any] | None = None) -> dict[str, Study]:
     """Each entry of `datasets` is the rest of the file with some keys changed."""
-    if not isinstance(content := read_yaml(path), dict):
-        raise InputError("a study needs the keys `data` and `methods`. See docs/studies.md.")
-    shared = {"name": path.stem, **_tidied(content)}
+    if "studies" in (shared := _content(path)):
+        raise InputError("it is a list of studies. Name one of them.")
+    overrides = {**(overrides or {}), "folder": str(path.parent.resolve())}
     if "datasets" not in shared:
-        return {"": parse(Study, {**shared, **(overrides or {})})}
+        return {"": parse(Study, {**shared, **overrides})}
     studies: dict[str, Study] = {}
     for name, own in parse(Datasets, {"datasets": shared.pop("datasets")}).datasets.items():
         with about_dataset(name):
@@ -46,12 +52,25 @@ def load_datasets(path: Path, overrides: Mapping[str, Any] | None = None) -> dic
             for key in MERGED:
                 if isinstance(own.get(key), dict) and isinstance(shared.get(key), dict):
                     own[key] = shared[key] | own[key]
-            studies[name] = parse(Study, {**shared, **own, **(overrides or {})})
+            studies[name] = parse(Study, {**shared, **own, **overrides})
     return studies
 
 
 def parse_study(content: Mapping[str, Any]) -> Study:
-    return parse(Study, _tidied(content))
+    return parse(Study, {**_tidied(content), "folder": str(Path.cwd())})
+
+
+def settings_from(options: Sequence[str]) -> dict[str, Any]:
+    """From each `--set KEY=VALUE`."""
+    given = {}
+    for key, _, text in (each.partition("=") for each in options):
+        try:
+            given[key] = YAML(typ="base").load(text)
+        except YAMLError as error:
+            raise InputError(
+                f"--set: '{text}' is not valid. Write it as in a study file."
+            ) from error
+    return given
 
 
 def about_dataset(name: str) -> AbstractContextManager[None]:
@@ -72,6 +91,12 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{place} ({cause}). Mend it, and indent with spaces.") from error
 
 
+def _content(path: Path) -> dict[str, Any]:
+    if not isinstance(content := read_yaml(path), dict):
+        raise InputError("a study needs the keys `data` and `methods`. See docs/studies.md.")
+    return {"name": path.stem, **_tidied(content)}
+
+
 def _tidied(value: Any, key: str = "") -> Any:
     """With Driftline's own words in lower case, and without keys that have no value.
 
@@ -80,7 +105,9 @@ def _tidied(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [_tidied(each, key) for each in value]
     if not isinstance(value, dict):
-        return value.lower() if key in TAKE_WORDS else value
+        return value.lower() if key in TAKE_WORDS and isinstance(value, str) else value
+    if key not in HOLD_USERS_NAMES and "class" in map(str.lower, map(str, value)):
+        return _for_own_class(value)
     tidy: dict[str, Any] = {}
     for name, each in value.items():
         name = name if key in HOLD_USERS_NAMES else str(name).lower()
@@ -93,4 +120,23 @@ def _tidied(value: Any, key: str = "") -> Any:
             tidy[name] = [] if key in ("sweep", "search") else {}
         elif not key and name in CLEARED:  # So a data set can do without what the others share.
             tidy[name] = CLEARED[name]
+    return tidy
+
+
+def _for_own_class(entry: dict[str, Any]) -> dict[str, Any]:
+    """Its arguments stay as they were typed, and `null` is one of their values."""
+    tidy: dict[str, Any] = {}
+    for name, each in entry.items():
+        if (name := name.lower()) in tidy:
+            raise InputError(f"the key '{name}' is there twice. Remove one.")
+        if name in ("access", "split", "smoothing"):
+            each = _tidied(each, name)
+        elif name in ("sweep", "search") and isinstance(each, dict):
+            each = _for_own_class(each)
+        elif name == "variants" and isinstance(each, dict):
+            each = {
+                k: _for_own_class(v) if isinstance(v, dict) else v or {} for k, v in each.items()
+            }
+        if each != "":
+            tidy[name] = each
     return tidy

@@ -10,7 +10,7 @@ WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKA
 BUILT_IN = {"demo": WORKFLOW / "config.yaml"}
 BUILT_IN |= {
     paper: WORKFLOW / f"studies/{paper}.yaml"
-    for paper in ("unspc", "spint", "orthoschema", "dactm", "restl")
+    for paper in ("unspc", "spint", "orthoschema", "dactm", "restl", "all")
 }
 
 

@@ -72,12 +72,22 @@ class Claim(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Item(Settings):
+    """A table or figure of the paper, and ours that answer it."""
+
+    title: str
+    files: list[str] = field(default_factory=list)  # patterns, as in figures/*-ablation
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Published(Settings):
     paper: str
     not_comparable: str = ""  # why, if its scores are from data that we cannot have
     cases: dict[str, Case]
     tables: dict[str, PaperTable] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         users: list[PaperTable | Claim] = [*self.tables.values(), *self.claims]

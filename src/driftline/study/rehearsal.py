@@ -11,6 +11,7 @@ from driftline.study.schema import Recordings, Study
 
 MOST_SOURCE_DAYS, LATER_DAYS, TRANSFER_DAYS, MOST_SHOTS = 2, 3, 2, 2
 PEOPLE = 3
+SUFFIX = "-rehearsal"
 DAYS = (0, 1, 7, 21, 49)
 STAND_INS = "driftline.sources.stand_ins"
 
@@ -29,7 +30,7 @@ def rehearsal_of(study: Study) -> tuple[Study, list[Day], list[Day]]:
         shots=min(protocol.most_shots, most_shots) if protocol.most_shots else protocol.shots,
         held_out=[],
     )
-    small = replace(study, name=f"{study.name}-rehearsal", seeds=1, protocol=protocol)
+    small = replace(study, name=study.name + SUFFIX, seeds=1, protocol=protocol)
     if study.data.transfer_to:
         listed, others = _listed(study.data), _listed(study.data.transfer_to)
         if listed and others:

@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import product
+from pathlib import Path
 from typing import Any, Literal
 
-from driftline.errors import InputError, choices
+from driftline.errors import InputError, about, choices
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.protocols.access import ACCESS
 from driftline.protocols.settings import Order
 from driftline.settings import Settings
-from driftline.study.schema import Family, RunOptions, Study
+from driftline.study.own_method import own_method
+from driftline.study.schema import Family, Named, RunOptions, Study
 from driftline.study.validation import keys_of, parse, plain
-from driftline.training.settings import Filtered, Gaussian
+from driftline.training.settings import Filtered, Gaussian, Smoothed
 
 REHEARSED_VALUES = 2
 UNADAPTED = "unadapted"
@@ -73,26 +75,45 @@ class Run:
 def resolve_runs(study: Study, only: Sequence[str] = (), rehearse: bool = False) -> list[Run]:
     """The study's runs, or those of the methods in `only`, with defaults where it lacks one."""
     entries = [item for entry in study.methods for item in entry.items()]
+    own = _own_methods(entries, Path(study.folder))
+    names = [*REGISTRY, *own]
     if only := [name.lower() for name in only]:
-        for name in set(only) - REGISTRY.keys():
-            raise InputError(f"--methods: unknown method '{name}'. {choices(name, REGISTRY)}")
+        for name in set(only) - {*names}:
+            raise InputError(f"--methods: unknown method '{name}'. {choices(name, names)}")
         absent = [name for name in dict.fromkeys(only) if name not in dict(entries)]
         entries = [entry for entry in entries if entry[0] in only] + [(name, {}) for name in absent]
     if study.settings:
-        known = {key for name in REGISTRY for key in _keys(load_method(name))}
-        _check_keys(study.settings, known, "settings")
-    runs = [run for name, given in entries for run in _Entry(name, study, rehearse).runs(given)]
+        methods = *map(load_method, REGISTRY), *own.values()
+        _check_keys(study.settings, set().union(*map(_keys, methods)), "settings")
+    runs: list[Run] = []
+    for name, given in entries:
+        if name not in names:
+            raise InputError(
+                f"methods: unknown method '{name}'. {choices(name, names)} Or give it a `class`."
+            )
+        entry = _Entry(name, own.get(name) or load_method(name), study, rehearse)
+        runs += entry.runs({key: value for key, value in given.items() if key != "class"})
     for label, count in Counter(run.label for run in runs).items():
         if count > 1:
             raise InputError(f"methods: {label} is listed twice. Remove one, or name a `variant`.")
     return sorted(runs, key=lambda run: run.kind == "tuned")
 
 
+def _own_methods(entries: Sequence[tuple[str, Given]], folder: Path) -> dict[str, Method]:
+    locations: dict[str, object] = {}
+    methods = {}
+    for name, location in ((name, given["class"]) for name, given in entries if "class" in given):
+        parse(Named, {"name": name}, ("methods", name))
+        with about(f"methods.{name}.class"):
+            if name in (*REGISTRY, "ensemble") or locations.setdefault(name, location) != location:
+                raise InputError(f"'{name}' is another method's name. Give this one its own.")
+            methods[name] = own_method(location, folder)
+    return methods
+
+
 class _Entry:
-    def __init__(self, name: str, study: Study, rehearse: bool) -> None:
-        if name not in REGISTRY:
-            raise InputError(f"methods: unknown method '{name}'. {choices(name, REGISTRY)}")
-        self.name, self.method, self.study, self.rehearse = name, load_method(name), study, rehearse
+    def __init__(self, name: str, method: Method, study: Study, rehearse: bool) -> None:
+        self.name, self.method, self.study, self.rehearse = name, method, study, rehearse
 
     def runs(self, entry: Given) -> Iterator[Run]:
         where, own = ("methods", self.name), _keys(self.method)
@@ -178,7 +199,8 @@ class _Entry:
 
     def _resolve(self, given: Given, where: Sequence[str]) -> list[Run]:
         study, method = self.study, self.method
-        smoothing = study.protocol.smoothing
+        # A user's class may mean something else by that word.
+        smoothing = study.protocol.smoothing if _smooths(method) else None
         given = ({"smoothing": plain(smoothing)} if smoothing else {}) | study.settings | given
         given = {**method.defaults, **{k: v for k, v in given.items() if k not in method.fixed}}
 
@@ -227,6 +249,10 @@ def _variant(base: Run, name: str) -> str:
 
 def _settings(run: Run) -> tuple[Settings, ...]:
     return run.start_settings, run.fit_settings, run.adapt_settings
+
+
+def _smooths(method: Method) -> bool:
+    return not method.root or issubclass(method.fit.settings, Smoothed)
 
 
 def _keys(method: Method) -> set[str]:

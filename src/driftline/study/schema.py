@@ -101,6 +101,20 @@ STACK_ON_A_GPU = 128
 
 
 @dataclass(frozen=True, kw_only=True)
+class Named(Settings):
+    name: Name
+
+    def __post_init__(self) -> None:
+        if self.name.lower() == "store":
+            raise ValueError("the name 'store' is taken by the store; choose another `name`")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collection(Named):
+    studies: Texts = field(metadata=NOT_EMPTY)  # their files
+
+
+@dataclass(frozen=True, kw_only=True)
 class Datasets(Settings):
     datasets: dict[Name, dict[str, Any]] = field(metadata=NOT_EMPTY)
 
@@ -215,8 +229,7 @@ class Tune(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study(Settings):
-    name: Name
+class Study(Named):
     data: Annotated[Data, BeforeValidator(_with_source_defaults)]
     protocol: Protocol = field(default_factory=Protocol)
     methods: Annotated[list[Entry], BeforeValidator(_listed)] = field(metadata=NOT_EMPTY)
@@ -229,10 +242,10 @@ class Study(Settings):
     seeds: int = field(default=3, metadata={"ge": 1, "le": 100})
     device: Literal["auto", "cpu", "cuda"] = "auto"
     stack: int | None = field(default=None, metadata={"ge": 1, "le": 4096})  # models at once
+    folder: str = field(default=".", metadata={"internal": True})  # that its paths start from
 
     def __post_init__(self) -> None:
-        if self.name.lower() == "store":
-            raise ValueError("the name 'store' is taken by the store; choose another `name`")
+        super().__post_init__()
         if self.data.class_targets and self.protocol.kind == "online":
             raise ValueError(
                 f"target '{self.data.class_targets[0]}' is a class of trials, and the online "

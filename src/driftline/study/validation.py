@@ -52,7 +52,8 @@ def keys_of(kind: type, path: Sequence[str] = ()) -> set[str]:
         inner = [found for each in types for found in _dataclasses_in(each)]
         tagged = [owner for owner in owners if getattr(owner, "kind", None) == part]
         owners = inner or tagged or owners
-    return {each.metadata.get("alias", each.name) for owner in owners for each in fields(owner)}
+    own = [each for owner in owners for each in fields(owner) if "internal" not in each.metadata]
+    return {each.metadata.get("alias", each.name) for each in own}
 
 
 def _dataclasses_in(annotation: Any) -> Iterator[type]:

@@ -56,10 +56,14 @@ class Filtered(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FilterSettings(Smoothed):
+class Lagged(Smoothed):
+    taps: int = field(default=4, metadata=TAPS)  # this bin and those before it
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterSettings(Lagged):
     """For a Wiener filter."""
 
-    taps: int = field(default=4, metadata=TAPS)  # this bin and those before it
     folds: int = field(default=4, metadata={"ge": 2, "le": 100})
 
 

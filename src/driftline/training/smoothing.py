@@ -23,6 +23,9 @@ def smooth(signal: Array, segments: Array, bin_s: float, smoothing: Mapping[str,
 
     smoothed = np.zeros(signal.shape, dtype=np.float32)
     for start, stop in segments:
+        if len(weights) == 1:
+            smoothed[start:stop] = signal[start:stop]
+            continue
         # Near an edge part of the kernel is missing; dividing by the rest keeps the level.
         weight_inside = weighted_sum(np.ones((stop - start, 1), dtype=np.float32))
         smoothed[start:stop] = weighted_sum(signal[start:stop].astype(np.float32)) / weight_inside

@@ -84,17 +84,14 @@ def tuning(model: Bundle, layers: Layers, x: Tensor, weights: Tensor) -> tuple[T
     """
     folds = torch.arange(x.shape[3], device=x.device) % FOLDS
     lead = min(round(LEAD_S / model.info["bin_s"]), x.shape[2] // 2)
-    stop, slopes, noise = x.shape[2] - lead, x.new_zeros(()), x.new_zeros(())
+    stop, found = x.shape[2] - lead, []
     early, weights = warmed(x[:, :, :stop]), warmed(weights[:, :, :stop])
     for fold in range(FOLDS):
         seen = layers["read_in.weight"] * ((folds != fold) * (FOLDS / (FOLDS - 1)))[:, None]
-        features = warmed(
-            _behaviour(model, Layers(layers | {"read_in.weight": seen}), x)[:, :, lead:]
-        )
-        own, left = regression(features, early, weights)
-        slopes, noise = (
-            torch.where((folds == fold)[:, None], a, b) for a, b in ((own, slopes), (left, noise))
-        )
+        behaviour = _behaviour(model, Layers(layers | {"read_in.weight": seen}), x)
+        found.append(regression(warmed(behaviour[:, :, lead:]), early[..., fold::FOLDS], weights))
+    in_order = folds.argsort(stable=True).argsort()
+    slopes, noise = (torch.cat(each, dim=1)[:, in_order] for each in zip(*found, strict=True))
     return slopes, noise
 
 

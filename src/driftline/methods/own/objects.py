@@ -1,0 +1,107 @@
+"""Making, seeding and keeping the user's objects.
+
+They are the only models that are pickled, and only the jobs of their own study open them.
+"""
+
+import copy
+import importlib
+import inspect
+import pickle
+import random
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from driftline.bundle import Array, Bundle
+from driftline.errors import InputError
+from driftline.training.context import Context
+
+UNSET = "(its default)"  # in place of one that JSON cannot hold
+SEEDS = ("seed", "random_state")
+PROBED_ROWS = 400
+
+
+def find(definition: str) -> Any:
+    module, _, name = definition.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
+def parameters(found: Any) -> dict[str, Any]:
+    """With their defaults. An estimator object has those of its steps too, as in `pca__tol`."""
+    if not inspect.isclass(found):
+        return found.get_params()
+    named = inspect.signature(found).parameters.values()
+    own = {p.name: p.default for p in named if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    passes_on = any(each.kind == each.VAR_KEYWORD for each in named)
+    blank: Any = found() if passes_on and hasattr(found, "get_params") else None
+    return own if blank is None else blank.get_params()
+
+
+def is_seed(parameter: str) -> bool:
+    return parameter.rpartition("__")[2] in SEEDS
+
+
+def made(settings: Mapping[str, Any], seed: int, device: str, ours: Iterable[str] = ()) -> Any:
+    """A study's keys are in lower case. Those in `ours` are not the class's."""
+    found, given = find(settings["definition"]), dict[str, Any]()
+    for name, default in parameters(found).items():
+        if is_seed(name):
+            given[name] = seed
+        elif name == "device":
+            given[name] = device
+        elif name not in ours and (value := settings.get(name.lower(), UNSET)) != UNSET:
+            as_tuple = isinstance(default, tuple) and isinstance(value, list)
+            given[name] = tuple(value) if as_tuple else copy.deepcopy(value)
+    seed_globals(seed)
+    return found(**given) if inspect.isclass(found) else copy.deepcopy(found).set_params(**given)
+
+
+def seed_globals(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+def kept(objects: Iterable[Any]) -> Bundle:
+    """One for each seed."""
+    arrays = {}
+    for place, each in enumerate(objects):
+        try:
+            arrays[f"object{place}"] = np.frombuffer(pickle.dumps(each), np.uint8)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise InputError(
+                f"{type(each).__name__} cannot be stored ({error}). Keep no lambda, local class "
+                "or open file in it."
+            ) from error
+    return Bundle(arrays)
+
+
+def restored(model: Bundle, place: int, context: Context) -> Any:
+    """A fresh copy, so that nothing carries over from one call to the next."""
+    found = pickle.loads(model.arrays[f"object{place}"].data)
+    seed_globals(context.seeds[place])
+    return found
+
+
+def shaped(values: Any, shape: tuple[int, ...], call: str) -> Array:
+    """A single output may lack its axis."""
+    array = np.asarray(values, np.float32)
+    if array.shape != shape and (*array.shape, 1) != shape:
+        raise InputError(f"{call} gave an array of shape {array.shape}. Return one of {shape}.")
+    return array.reshape(shape)
+
+
+def check_causal(predict: Callable[[Array], Array], rows: Array, name: str) -> None:
+    """Otherwise a centred filter, or statistics of the test part, would pass as causal."""
+    rows = rows[:PROBED_ROWS]
+    cut, changed = (len(rows) + 1) // 2, rows.copy()
+    changed[cut:] = 2 * rows[cut:][::-1] + rows.std()
+    before, after = predict(rows.copy())[:cut], predict(changed)[:cut]
+    if (np.abs(before - after) > 1e-4 * np.abs(before).max()).any():
+        raise InputError(
+            f"{name}'s output changes with later inputs. If that is meant, give the class "
+            "`causal = False`, which marks its scores as offline. If it is random, take a `seed`."
+        )
