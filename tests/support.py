@@ -200,12 +200,3 @@ def write_binned(path, counts, position, *, day=0, electrodes=None, trials=None,
     with NWBHDF5IO(path, "w") as io:
         io.write(nwb)
     return path
-
-
-def tuned_counts(seed, bins=400, channels=12):
-    """Counts that a linear decoder can read, and the position behind them."""
-    rng = np.random.default_rng(seed)
-    phase = np.cumsum(rng.normal(0.15, 0.05, bins))
-    position = np.column_stack([np.cos(phase), np.sin(0.7 * phase)])
-    angles = np.linspace(0, 2 * np.pi, channels, endpoint=False)
-    return rng.poisson(12 + 7 * position @ [np.cos(angles), np.sin(angles)]), position

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import build, command, quick, read_rows, write_study
+from support import build, quick, read_rows, write_study
 
 from driftline.bundle import Bundle
 from driftline.errors import InputError
@@ -335,16 +335,3 @@ def test_spike_studies_do_without_the_eeg_extra(tmp_path):
     )
     here = {"cwd": __file__.rpartition("/")[0], "text": True}
     assert "report" in subprocess.check_output([sys.executable, "-c", code], **here)
-
-
-def test_the_restl_paper_rehearses(tmp_path):
-    command("run", "restl", "--rehearse", cwd=tmp_path)
-    results = tmp_path / "results/restl-rehearsal"
-    for name in "12":
-        rows = read_rows(results / f"tables/table-{name}.csv")
-        assert {row["published"] for row in rows} == {"nan"}  # withheld, as this is simulated
-        measured = [row["measured"] for row in rows if row["case"].endswith(("mean", "01"))]
-        assert len(measured) == 2 * 22
-        assert "nan" not in measured
-    for name in ("accuracy-imagery", "features-tsne", "made-signals"):
-        assert (results / f"figures/iv-2a-{name}.png").exists()

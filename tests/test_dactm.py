@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from test_methods import as_classes, easy_day
 from torch import nn
 from torch.nn import functional
 
+from driftline.conformance.problem import as_classes, easy_day
 from driftline.methods.ctm import core, plain
 from driftline.methods.dactm import DactmSettings, train
 from driftline.methods.dactm.network import LEAST_VARIANCE, Network, drift_statistics, initial

@@ -11,10 +11,10 @@ from dataclasses import replace
 import pytest
 import torch
 from support import command, quick, write_study
-from test_methods import easy_day
 from test_stacking import CONTEXT, STACKING, TRAINING, arguments, each
 from torch.overrides import TorchFunctionMode
 
+from driftline.conformance.problem import easy_day
 from driftline.errors import InputError
 from driftline.runner import gpus
 from driftline.runner.plan import Planner

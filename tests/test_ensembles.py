@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from scipy.stats import ttest_rel
-from support import build, quick, read_rows, tuned_counts, write_binned, write_study
+from support import build, quick, read_rows, write_binned, write_study
 
 from driftline.bundle import Bundle
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.steps import ensemble
 from driftline.study.expand import expand_file

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import ROOT, build, command, quick, read_rows, tuned_counts, write_binned, write_study
+from support import ROOT, build, quick, read_rows, write_binned, write_study
 
 from driftline.bundle import Bundle, load_info
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.report.comparisons import paired_tests
 from driftline.report.published import Paper
@@ -373,19 +374,3 @@ def test_a_listed_leaky_run_is_marked_and_cannot_win(tmp_path):
     page = (build(study, report=True)["report"] / "report.html").read_text()
     assert "Leaky (trials split at random): renorm." in page
     assert "static scores a mean" in page
-
-
-def test_the_whole_paper_rehearses(tmp_path):
-    command("run", "unspc", "--rehearse", cwd=tmp_path)
-    results = tmp_path / "results/unspc-rehearsal"
-    for number in 1, 2, 4:
-        table = pd.read_csv(results / f"tables/table-{number}.csv")
-        assert table.measured.notna().all()
-        assert table.published.isna().all()
-    assert pd.read_csv(results / "tables/table-3.csv").measured.notna().sum() == 8
-    assert {row["verdict"] for row in read_rows(results / "tables/claims.csv")} == {
-        "not comparable"
-    }
-    for name in "c1-showcase-velocity", "c1-sensitivity-velocity", "jango-r2-emg":
-        assert (results / f"figures/{name}.pdf").exists()
-    assert "built from a description" in (results / "report.html").read_text()

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
-from support import build, command, quick, read, read_rows, tuned_counts, write_binned, write_study
+from support import build, command, quick, read, read_rows, write_binned, write_study
 
 from driftline.bundle import Bundle, load_info
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.protocols.cross_day import part_classes, signal_part
@@ -232,21 +233,3 @@ def test_every_method_decodes_a_class_or_says_why_not(tmp_path):
     decoded = {row["method"] for row in rows if row["metric"] == "accuracy"}
     assert {*FOR_SPIKES} - decoded == {row["method"] for row in rows if row["declined"]}
     assert {*FOR_SPIKES} - decoded == {"kalman"}
-
-
-def test_the_orthoschema_paper_rehearses(tmp_path):
-    command("run", "orthoschema", "--rehearse", cwd=tmp_path)
-    results = tmp_path / "results/orthoschema-rehearsal"
-    for name in ("1-co", "1-rt", "2", "3", "3-back", "4", "4-five-shots"):
-        rows = read_rows(results / f"tables/table-{name}.csv")
-        assert {row["published"] for row in rows} == {"nan"}  # withheld, as this is simulated
-        assert "nan" not in {row["measured"] for row in rows}
-    figures = ["same-day-scores", "same-day-traces-velocity", "days-2-sensitivity-direction"]
-    for name in (*figures, "days-2-ablation", "days-2-importance", "days-2-recordings-tsne"):
-        assert (results / f"figures/{name}.png").exists()
-    swept = " ".join(
-        r["run"] for r in read_rows(results / "tables/days-2-sensitivity-velocity.csv")
-    )
-    for name in ("orthogonality_weight=0.001", "retention=0.2", "training_days=2"):
-        assert name in swept
-    assert "single-task" in (results / "tables/days-2-ablation-position.md").read_text()

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from lab import days, save, saved
-from support import SHARED, build, command, needs_recordings, r2_of, tuned_counts, write_binned
+from support import SHARED, build, command, needs_recordings, r2_of, write_binned
 
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.onboarding.inspection import inspect_file
 from driftline.onboarding.printout import printout

@@ -8,8 +8,9 @@ from decoder_demos import decoding_utils, filtering
 from falcon_challenge.evaluator import FalconEvaluator
 from scipy.ndimage import gaussian_filter1d
 from sklearn.metrics import r2_score
-from support import build, command, quick, read, read_rows, tuned_counts, write_binned, write_study
+from support import build, quick, read, read_rows, write_binned, write_study
 
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.falcon import FalconDecoder
 from driftline.methods.wiener import WienerSettings
@@ -203,25 +204,3 @@ def test_falcons_evaluator_gives_our_r2(tmp_path, task, method):
     assert theirs == pytest.approx(ours, abs=1e-6)
     with pytest.raises(InputError, match="it has no method 'unspc'"):
         FalconDecoder(workspace.results, task, "unspc")
-
-
-def test_the_spint_paper_rehearses(tmp_path):
-    command("run", "spint", "--rehearse", cwd=tmp_path)
-    results = tmp_path / "results/spint-rehearsal"
-    for name in ("held-in", "held-out", "ablation-held-in", "ablation-held-out"):
-        rows = read_rows(results / f"tables/table-{name}.csv")
-        assert {row["published"] for row in rows} == {"nan"}  # withheld, as this is simulated
-        assert {r["run"] for r in rows if r["measured"] == "nan"} <= {
-            "ndt2 oracle, which trains on private data"
-        }
-    caption = (results / "tables/table-held-out.md").read_text()
-    assert "not comparable" in caption
-    assert "Scored: M1 " in caption
-    for task, target in {"m1": "emg", "m2": "velocity", "h1": "velocity"}.items():
-        assert (results / f"figures/{task}-calibration-sensitivity-{target}.png").exists()
-        swept = " ".join(
-            r["run"] for r in read_rows(results / f"tables/{task}-sensitivity-{target}.csv")
-        )
-        assert "training_days=2" in swept
-        assert "population=0.2" in swept
-        assert "r2_all" in read_rows(results / f"tables/{task}-held-out-{target}.csv")[0]

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 from scipy.ndimage import gaussian_filter1d
-from test_methods import SEEDS, SOURCE, TEST, apply, easy_day, handed, resolved, trained
+from test_methods import apply, resolved, trained
 from test_spint import normal
 from torch import nn
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
+from driftline.conformance.problem import SEEDS, SOURCE, TEST, easy_day, handed
 from driftline.errors import DeclinedError
 from driftline.methods.kalman import KalmanSettings
 from driftline.methods.kalman import filter as kalman
@@ -19,8 +20,7 @@ from driftline.methods.lfads import network as lfads
 from driftline.methods.ndt2 import Ndt2Settings
 from driftline.methods.ndt2 import network as ndt2
 from driftline.methods.nomad import align as nomad
-from driftline.methods.rnn import lstm
-from driftline.training import frontend, windows
+from driftline.training import frontend, lstm, windows
 from driftline.training.context import Context
 from driftline.training.layers import Layers
 from driftline.training.losses import poisson
@@ -53,9 +53,9 @@ def test_the_kalman_filter_finds_how_far_the_counts_lead():
 
 
 def test_the_lstm_is_torchs():
-    layers, x = Layers.from_bundle(trained("rnn", "zero-shot", SEEDS), "cpu"), normal(2, 3, 9, 12)
+    layers, x = Layers.from_bundle(trained("rnn", "zero-shot"), "cpu"), normal(2, 3, 9, 12)
     plain = nn.LSTM(12, layers["lstm.state"].shape[2], batch_first=True).requires_grad_(False)
-    for parameter, name in zip(plain.parameters(), lstm.GATES, strict=True):
+    for parameter, name in zip(plain.parameters(), lstm.weight_names(), strict=True):
         parameter[:] = layers[name][1]
     expected = plain(x[1])[0] @ layers["out.weight"][1] + layers["out.bias"][1]
     torch.testing.assert_close(lstm.run(layers, x)[0][1], expected)
@@ -167,4 +167,4 @@ def test_nomad_starts_as_rescaling_and_leaves_the_recurrent_parts_and_the_filter
 def test_a_poisson_model_declines_a_signal_that_is_no_count():
     day = replace(SOURCE, signal=SOURCE.signal - 20.0)
     with pytest.raises(DeclinedError, match="below zero"):
-        frontend.counts(trained("lfads", "zero-shot", SEEDS), day)
+        frontend.counts(trained("lfads", "zero-shot"), day)

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from test_methods import easy_day
 from torch import nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from driftline.conformance.problem import easy_day
 from driftline.methods.multitask import decode, losses, selection, train, transfer, weighting
-from driftline.methods.multitask.network import GATES, Network, initial
+from driftline.methods.multitask.network import Network, initial
 from driftline.methods.multitask.trials import Batch
 from driftline.methods.orthoschema import OrthoSettings, SelectiveSettings
 from driftline.methods.rrr import reduced
@@ -19,6 +19,7 @@ from driftline.methods.scratch import ShotFilter
 from driftline.training import frontend
 from driftline.training.context import Context
 from driftline.training.layers import Layers
+from driftline.training.lstm import GATES
 from driftline.training.streams import Streams
 
 CONTEXT = Context(seeds=(0, 1))

@@ -5,8 +5,9 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from pynwb import NWBHDF5IO, validate
-from support import SHARED, needs_recordings, read, tuned_counts, write_binned
+from support import SHARED, needs_recordings, read, write_binned
 
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.recordings import behaviour, series
 from driftline.recordings.clock import Clock, wholly_inside

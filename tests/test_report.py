@@ -2,10 +2,12 @@ import re
 
 import numpy as np
 import pytest
+from browser import laid_out, needs_a_browser
 from sklearn.metrics import r2_score
-from support import build, quick, read_rows, tuned_counts, write_binned, write_study
+from support import build, quick, read_rows, write_binned, write_study
 
 from driftline.bundle import Bundle
+from driftline.conformance.problem import tuned_counts
 
 HOSTILE = "=SUM(1)<img src=x>|$_a^b$ & {50%}"
 WIENERS = [{"wiener": {"access": ["unlabelled", "zero-shot", "oracle"]}}]
@@ -69,6 +71,14 @@ def test_the_page_needs_no_other_file_and_offline_is_marked(objects):
         text = (objects["report"] / name).read_text()
         assert "Offline" in text
         assert "Simulated" not in text
+
+
+@needs_a_browser
+def test_a_browser_shows_names_as_text_and_fits_the_page_to_the_screen(objects, tmp_path):
+    for width, found in laid_out(objects["report"] / "report.html", tmp_path).items():
+        assert found["scrolls_to"] <= width
+        assert (found["images"], found["broken_images"]) == (4, 0)
+        assert HOSTILE in found["text"]
 
 
 def test_names_from_files_stay_text(objects):

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 from pynwb import NWBHDF5IO
 from sklearn.metrics import r2_score
-from support import build, command, quick, read_rows, tuned_counts, write_binned, write_study
+from support import build, command, quick, read_rows, write_binned, write_study
 from test_methods import METHODS
 from typer.testing import CliRunner
 
 import driftline
 from driftline.bundle import Bundle
 from driftline.cli import app
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.methods.registry import load_method
 from driftline.rig import file as decoder_file

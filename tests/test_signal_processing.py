@@ -7,8 +7,8 @@ from scipy.stats import pearsonr
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_squared_error, r2_score
 from sklearn.model_selection import GridSearchCV
-from support import tuned_counts
 
+from driftline.conformance.problem import tuned_counts
 from driftline.methods.wiener import WienerSettings
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part

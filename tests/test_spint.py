@@ -7,9 +7,10 @@ import pytest
 import torch
 from scipy.interpolate import CubicSpline
 from sklearn.metrics import r2_score
-from test_methods import SEEDS, apply, easy_day, run_of
+from test_methods import apply, run_of
 from torch import nn
 
+from driftline.conformance.problem import SEEDS, easy_day
 from driftline.methods.spint import SpintSettings, decoder, network, train, units
 from driftline.training.context import Context
 from driftline.training.streams import Streams

@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from support import build, quick, r2_of, read_rows, tuned_counts, write_binned, write_study
-from test_methods import FOR_EEG, SEEDS, SOURCE, as_classes, easy_day, handed, run_of, trained
+from support import build, quick, r2_of, read_rows, write_binned, write_study
+from test_methods import FOR_EEG, run_of, trained
 
 from driftline.bundle import Bundle
+from driftline.conformance.problem import SEEDS, SOURCE, as_classes, easy_day, handed, tuned_counts
 from driftline.errors import InputError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import REGISTRY, load_method
@@ -59,9 +60,9 @@ def arguments(stage, day=None, context=CONTEXT, epochs=2, **changes):
     settings = replace(settings, **budgets, **changes)
     if stage is run.method.fit:
         day = day if day.labels is not None else SOURCE
-        first = [trained("dactm", access, SEEDS)] if run.method.starts_from else []
+        first = [trained("dactm", access)] if run.method.starts_from else []
         return *first, [day if run.method.predict else as_classes(day)], settings, context
-    model = [] if stage.serves_all_targets else [trained(name, access, SEEDS)]
+    model = [] if stage.serves_all_targets else [trained(name, access)]
     return *model, day, settings, context
 
 

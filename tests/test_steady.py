@@ -8,10 +8,9 @@ import pytest
 import torch
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
-from support import tuned_counts
-from test_methods import easy_day
 from torch.distributions import MultivariateNormal, kl_divergence
 
+from driftline.conformance.problem import easy_day, tuned_counts
 from driftline.methods.steady import Realigning, SteadySettings, decode, network, realign, train
 from driftline.methods.steady.rivals import Refining, refine
 from driftline.training.context import Context

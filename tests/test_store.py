@@ -33,7 +33,7 @@ def store(tmp_path):
 @pytest.fixture
 def graph(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        tasks, "reachable", lambda *functions: {"code": {}}
+        tasks, "reachable", lambda *functions, root: {"code": {}}
     )  # These steps are not ours.
     for name in "ab":
         (tmp_path / name).write_text(name)
@@ -99,7 +99,7 @@ def test_a_file_that_changes_while_it_is_read_leaves_nothing(graph, store):
 
 def test_code_that_is_edited_under_a_job_leaves_nothing(graph, store, monkeypatch):
     as_first_read = {"code": {"driftline.errors": "another digest"}}
-    monkeypatch.setattr(tasks, "reachable", lambda *functions: as_first_read)
+    monkeypatch.setattr(tasks, "reachable", lambda *functions, root: as_first_read)
     with pytest.raises(InputError, match="errors was edited"):
         computed(graph, store)
     assert not list(store.keys.glob("*"))

@@ -7,8 +7,9 @@ import sys
 import h5py
 import numpy as np
 import pytest
-from support import ROOT, build, tuned_counts, write_binned, write_study
+from support import ROOT, build, write_binned, write_study
 
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.study.expand import expand_file
 from driftline.study.load import load_study

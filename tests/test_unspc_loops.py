@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 import pytest
 import torch
-from support import tuned_counts
 
+from driftline.conformance.problem import tuned_counts
 from driftline.methods.rpd import RpdSettings, pretrain
 from driftline.methods.unspc import RefineSettings, refine
 from driftline.part import Part

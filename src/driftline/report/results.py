@@ -1,7 +1,9 @@
 """What a report is made from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -243,14 +245,18 @@ class Results:
 
     def by_case_and_seed(self, run: Run, target: str, metric: str = "score") -> Array:
         """Every case is a row, with NaN where it has no score, so that no mean skips one."""
-        scores, case = self.scores, ["source", "recording"]
         metric = self.metrics(target)[0] if metric == "score" else metric
-        own = scores[
-            (scores.run == run.label) & (scores.target == target) & (scores.metric == metric)
-        ]
-        table = own.pivot(index=case, columns="seed", values="value")
-        rows, seeds = pd.MultiIndex.from_frame(self.cases[case]), range(self.settings["seeds"])
-        return table.reindex(index=rows, columns=seeds).to_numpy(float)
+        return self._grids[run.label, target, metric].copy()
+
+    @cached_property
+    def _grids(self) -> dict[tuple[str, str, str], Array]:
+        shape = len(self.cases), self.settings["seeds"]
+        grids = defaultdict[tuple[str, str, str], Array](lambda: np.full(shape, np.nan))
+        rows = {(c.source, c.recording): row for row, c in enumerate(self.cases.itertuples())}
+        for line in self.scores.itertuples():
+            place = rows[line.source, line.recording], line.seed
+            grids[line.run, line.target, line.metric][place] = line.value
+        return grids
 
     def seconds_scored(self, target: str, role: str) -> float:
         lines = pd.concat([self.scores, self.declined]).query("target == @target and role == @role")
@@ -263,8 +269,12 @@ class Results:
         """(later day, seed). Scores of one date, from any source or file, count as one."""
         if self.is_cross_subject:
             return self.on_later_days(run, target, metric)
-        dates = dict(zip(self.recordings.recording, self.recordings.date, strict=True))
-        later = self.cases.recording[self.cases.role == "new"]
-        days = np.array([dates[name] or name for name in later])
-        scores = self.on_later_days(run, target, metric)
+        days, scores = self._later_dates, self.on_later_days(run, target, metric)
         return np.array([scores[days == day].mean(axis=0) for day in np.unique(days)])
+
+    @cached_property
+    def _later_dates(self) -> Array:
+        dates = dict(zip(self.recordings.recording, self.recordings.date, strict=True))
+        return np.array(
+            [dates[name] or name for name in self.cases.recording[self.cases.role == "new"]]
+        )

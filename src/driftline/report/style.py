@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
 
 from driftline.report.results import Run
 
@@ -87,6 +88,8 @@ def panels(count: int, **sharing: Any) -> tuple[Figure, list[Axes]]:
 def save(figure: Figure, folder: Path, name: str, title: str) -> None:
     lines = textwrap.fill(title, width=int(16 * figure.get_figwidth()))
     figure.suptitle(lines, x=0.01, ha="left", fontsize=8)
+    for text in figure.findobj(Text):  # A ligature would make the PDF embed its font twice.
+        text.set_fontfeatures(["-liga"])
     # Laid out once: with any layout engine, each save would draw the figure twice.
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)

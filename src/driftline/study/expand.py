@@ -23,6 +23,7 @@ from driftline.study.runs import Run, resolve_runs
 from driftline.study.schema import Collection, Study
 from driftline.study.stacking import stack_tasks
 
+DRAWING_SECONDS = 5  # for a target's tables and figures
 Device = Literal["cpu", "cuda"]
 
 
@@ -126,6 +127,7 @@ class _Expander:
                 "partial": bool(self.only),
             },
             inputs={"datasets": [each.inputs for each in datasets]},
+            seconds=DRAWING_SECONDS * sum(len(each.study.data.targets) for each in found.values()),
         )
         self.timed += [row | {"folder": inside} for each in datasets for row in each.timed]
         days = [day for each in found.values() for day in each.days + each.others]

@@ -4,6 +4,8 @@ Each trial is read alone, so its result does not depend on the others.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -17,6 +19,7 @@ from driftline.training.augmentation import augmented
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.layers import Layers
+from driftline.training.losses import cross_entropy
 from driftline.training.optimiser import Adam, annealed_steps
 from driftline.training.pieces import Pieces
 from driftline.training.settings import TrialNetwork, TrialTraining, Unsmoothed
@@ -27,6 +30,24 @@ FIXED = "fixed."  # starts the names of weights that are not trained
 # the padding. It gives logits (member, trial, class), or for each of its ticks (…, tick, class).
 Network = Callable[[Tensor, Tensor], Tensor]
 Loss = Callable[[Tensor, Tensor], Tensor]  # of logits and one-hot classes, for each trial
+
+
+@dataclass(frozen=True)
+class Plain:
+    """The stages of a network that needs only its layers."""
+
+    initial: Callable[[int, int, int, Streams], Layers]  # of its channels, classes and width
+    logits: Callable[[Layers, float, Streams | None, Tensor, Tensor], Tensor]  # with dropout
+
+    def fit(self, source: Sequence[Part], settings: TrialNetwork, context: Context) -> Bundle:
+        model, streams = described(source, settings), Streams(context.seeds, context.device, "fit")
+        layers = self.initial(*sizes_of(model), settings.width, streams)
+        network = partial(self.logits, layers, settings.dropout, streams)
+        return trained(model, layers, network, source, settings, context, streams)
+
+    def classify(self, model: Bundle, part: Part, context: Context) -> Array:
+        layers = Layers.from_bundle(model, context.device)
+        return chances(model, part, context, partial(self.logits, layers, 0, None))
 
 
 def described(source: Sequence[Part], settings: TrialNetwork) -> Bundle:
@@ -48,10 +69,6 @@ def described(source: Sequence[Part], settings: TrialNetwork) -> Bundle:
 def sizes_of(model: Bundle) -> tuple[int, int]:
     """Its numbers of channels and of classes."""
     return len(model.info["channels"]), len(model.arrays["label_centre"])
-
-
-def cross_entropy(logits: Tensor, columns: Tensor) -> Tensor:
-    return -(logits.log_softmax(dim=-1) * columns).sum(dim=-1)
 
 
 @flushed_denormals()

@@ -25,22 +25,22 @@ PREFIX = "weights/"
 PIECES_AT_ONCE = 128
 
 
-class Pieces(NamedTuple):
+class Waveforms(NamedTuple):
     signal: Tensor  # (piece, channel, sample)
     classes: Tensor
     people: Tensor  # each one's place among the sources
 
-    def only(self, rows: Tensor | slice) -> "Pieces":
-        return Pieces(*(each[rows] for each in self))
+    def only(self, rows: Tensor | slice) -> "Waveforms":
+        return Waveforms(*(each[rows] for each in self))
 
 
 class Learner(nn.Module):
     """Its `forward` takes signals to logits."""
 
-    def loss(self, batch: Pieces) -> Tensor:
+    def loss(self, batch: Waveforms) -> Tensor:
         return functional.cross_entropy(self.source_logits(batch), batch.classes)
 
-    def source_logits(self, batch: Pieces) -> Tensor:
+    def source_logits(self, batch: Waveforms) -> Tensor:
         return self(batch.signal)
 
     def after_epoch(self) -> None:
@@ -114,7 +114,7 @@ def in_chunks(function: Callable[[Tensor], Tensor], signal: Tensor) -> Tensor:
 
 
 def one_epoch(
-    loss: Callable[[Pieces], Tensor], pieces: Pieces, optimiser: Adam, batch: int
+    loss: Callable[[Waveforms], Tensor], pieces: Waveforms, optimiser: Adam, batch: int
 ) -> None:
     """In batches of even size, so that none is too small to normalise."""
     order = torch.randperm(len(pieces.signal), device=pieces.signal.device)
@@ -128,7 +128,7 @@ def trained(
 ) -> Bundle:
     """Each seed keeps the weights of its epoch with the least cross-entropy in validation."""
     training, validation = (
-        Pieces(*map(members.tensor, each)) for each in _dealt(model, source, settings)
+        Waveforms(*map(members.tensor, each)) for each in _dealt(model, source, settings)
     )
     optimisers = [Adam([*each.parameters()], settings.learning_rate) for each in members.each]
     states = [[*each.state_dict().values()] for each in members.each]
@@ -149,7 +149,7 @@ def trained(
     return model | members.to_bundle()
 
 
-def _validation_loss(learner: Learner, pieces: Pieces) -> Tensor:
+def _validation_loss(learner: Learner, pieces: Waveforms) -> Tensor:
     total = pieces.signal.new_zeros(())
     for first in range(0, len(pieces.signal), PIECES_AT_ONCE):
         some = pieces.only(slice(first, first + PIECES_AT_ONCE))

@@ -23,6 +23,11 @@ def mean_squared_error(a: Tensor, b: Tensor) -> Tensor:
     return squared_error(a, b).mean(dim=-1)
 
 
+def cross_entropy(logits: Tensor, columns: Tensor) -> Tensor:
+    """For each sample."""
+    return -(logits.log_softmax(dim=-1) * columns).sum(dim=-1)
+
+
 def poisson(log_rates: Tensor, counts: Tensor, scored: Tensor | None = None) -> Tensor:
     """The mean negative log-likelihood, without its constant, over any further axes."""
     terms = log_rates.exp() - counts * log_rates

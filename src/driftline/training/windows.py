@@ -61,6 +61,12 @@ class Crops:
         return [take(array, rows) for array in self._arrays]
 
 
+def draw_evenly(sets: Sequence[Crops], streams: Streams, each: int) -> list[Tensor]:
+    """One batch, with that many windows from each set in turn."""
+    drawn = zip(*(crops.draw(streams, each) for crops in sets), strict=True)
+    return [torch.cat(tensors, dim=1) for tensors in drawn]
+
+
 def labelled_crops(
     model: Bundle,
     days: Sequence[Part],

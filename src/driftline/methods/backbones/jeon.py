@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from driftline.methods.backbones.base import Shape, Splitter
 from driftline.methods.backbones.eegnet import MAPS, EEGNet
-from driftline.training.learners import Pieces
+from driftline.training.learners import Waveforms
 
 CLASS_WEIGHT, SPLIT_WEIGHT, INFOMAX_WEIGHT = 0.5, 0.3, 0.5
 CRITIC = 64
@@ -47,7 +47,7 @@ class Jeon(EEGNet):
         self.between_halves = Critic(local, local)
         self.of_places, self.of_all = Critic(MAPS, whole), Critic(local, whole)
 
-    def loss(self, batch: Pieces) -> Tensor:
+    def loss(self, batch: Waveforms) -> Tensor:
         relevant, irrelevant = self.body.splitter(self.stem(batch.signal))
         features, flat = self.body.body(relevant), relevant.flatten(1)[:, None]
         shared = self.between_halves(reversed_gradient(flat), reversed_gradient(irrelevant))

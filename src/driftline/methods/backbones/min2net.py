@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from driftline.methods.backbones.base import Backbone, Shape, linear_head
-from driftline.training.learners import Pieces
+from driftline.training.learners import Waveforms
 
 MAPS, POOL = 10, 4
 
@@ -28,7 +28,7 @@ class Min2Net(Backbone):
             nn.ConvTranspose1d(MAPS, channels, shape.samples(32, 100), first_pool),
         )
 
-    def loss(self, batch: Pieces) -> Tensor:
+    def loss(self, batch: Waveforms) -> Tensor:
         latent, length = self.body(self.stem(batch.signal)), batch.signal.shape[2]
         rebuilt = self.decoder(latent)
         rebuilt = rebuilt.narrow(2, (rebuilt.shape[2] - length) // 2, length)

@@ -14,7 +14,7 @@ from driftline.part import Part
 from driftline.settings import Settings
 from driftline.training import waveforms
 from driftline.training.context import Context
-from driftline.training.learners import Learner, Members, Pieces, in_chunks, trained
+from driftline.training.learners import Learner, Members, Waveforms, in_chunks, trained
 
 HIDDEN = 64
 
@@ -40,10 +40,10 @@ class Corrected(Learner):
     def forward(self, signal: Tensor) -> Tensor:
         return self.head(self.corrected(signal, self.of_person))
 
-    def source_logits(self, batch: Pieces) -> Tensor:
+    def source_logits(self, batch: Waveforms) -> Tensor:
         return self.head(self.corrected(batch.signal, self.of_sources[batch.people]))
 
-    def loss(self, batch: Pieces) -> Tensor:
+    def loss(self, batch: Waveforms) -> Tensor:
         features = self.corrected(batch.signal, self.of_sources[batch.people])
         spread = functional.mse_loss(features, self.centres[batch.classes])
         error = functional.cross_entropy(self.head(features), batch.classes)

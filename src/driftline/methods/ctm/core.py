@@ -12,8 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from driftline.methods.ctm import CtmSettings
-from driftline.training.classifier import FIXED, cross_entropy
+from driftline.training.classifier import FIXED
 from driftline.training.layers import Layers, dropped
+from driftline.training.losses import cross_entropy
 from driftline.training.streams import Streams
 
 HEADS = 4

@@ -11,6 +11,7 @@ from driftline.part import Part
 from driftline.training import classifier
 from driftline.training.context import Context
 from driftline.training.layers import Layers
+from driftline.training.losses import cross_entropy
 from driftline.training.streams import Streams
 
 
@@ -46,5 +47,5 @@ def logits(
 
 def loss(logits: Tensor, columns: Tensor) -> Tensor:
     """The mean of the losses at the best tick and at the most certain."""
-    best = classifier.cross_entropy(logits, columns[:, :, None]).amin(dim=2)
-    return (best + classifier.cross_entropy(core.at_most_certain(logits), columns)) / 2
+    best = cross_entropy(logits, columns[:, :, None]).amin(dim=2)
+    return (best + cross_entropy(core.at_most_certain(logits), columns)) / 2

@@ -12,6 +12,7 @@ from driftline.part import Part
 from driftline.training import classifier
 from driftline.training.context import Context
 from driftline.training.layers import Layers
+from driftline.training.losses import cross_entropy
 from driftline.training.streams import Streams
 
 
@@ -30,6 +31,6 @@ def classify(model: Bundle, part: Part, context: Context, kind: type[Network] = 
 
 def loss(logits: Tensor, columns: Tensor) -> Tensor:
     """The mean of three: at the last tick, at the most certain, and over all."""
-    by_tick = classifier.cross_entropy(logits, columns[:, :, None])
-    most_certain = classifier.cross_entropy(at_most_certain(logits), columns)
+    by_tick = cross_entropy(logits, columns[:, :, None])
+    most_certain = cross_entropy(at_most_certain(logits), columns)
     return (by_tick[:, :, -1] + most_certain + by_tick.mean(dim=2)) / 3

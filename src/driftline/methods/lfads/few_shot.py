@@ -1,7 +1,5 @@
 """The dynamics stay. A new day gets its own read-in, rates and Wiener filter."""
 
-import torch
-
 from driftline.bundle import Bundle
 from driftline.methods.lfads import FewShotSettings
 from driftline.methods.lfads.train import loss, with_filter
@@ -29,8 +27,8 @@ def adapt(model: Bundle, day: Part, settings: FewShotSettings, context: Context)
     streams, half = Streams(context.seeds, device, "shots"), -(-settings.crops // 2)
     optimiser = Adam(layers.starting(*TRAINED), settings.shot_rate)
     for _ in annealed_steps(settings.shot_steps, optimiser, context, streams):
-        drawn = zip(*(crops.draw(streams, half) for crops in halves), strict=True)
-        optimiser.step(loss(layers, [torch.cat(each, 1) for each in drawn], 1, settings, streams))
+        batch = windows.draw_evenly(halves, streams, half)
+        optimiser.step(loss(layers, batch, 1, settings, streams))
     return with_filter(adapted | layers.to_bundle(), [day], context)
 
 

@@ -5,6 +5,6 @@ from driftline.training.settings import TrialNetwork
 
 METHOD = trial_classifier(
     "An LSTM over a trial's bins, whose outputs are averaged",
-    Stage("driftline.methods.lstm.network:fit", TrialNetwork, trains=True, seconds=4),
-    "driftline.methods.lstm.network:classify",
+    Stage("driftline.methods.lstm.network:STAGES.fit", TrialNetwork, trains=True, seconds=4),
+    "driftline.methods.lstm.network:STAGES.classify",
 )

@@ -1,36 +1,18 @@
 """Tensors are (member, trial, bin, width)."""
 
-from collections.abc import Sequence
-from functools import partial
-
 from torch import Tensor
 
-from driftline.bundle import Array, Bundle
-from driftline.methods.rnn import lstm
-from driftline.part import Part
-from driftline.training import classifier
-from driftline.training.context import Context
+from driftline.training import classifier, lstm
 from driftline.training.layers import Layers, dropped
 from driftline.training.pieces import time_mean
-from driftline.training.settings import TrialNetwork
 from driftline.training.streams import Streams
 
 
-def fit(source: Sequence[Part], settings: TrialNetwork, context: Context) -> Bundle:
-    model = classifier.described(source, settings)
-    streams = Streams(context.seeds, context.device, "fit")
-    layers = lstm.initial(*classifier.sizes_of(model), settings.width, streams)
-    network = partial(logits, layers, dropout=settings.dropout, noise=streams)
-    return classifier.trained(model, layers, network, source, settings, context, streams)
-
-
-def classify(model: Bundle, part: Part, context: Context) -> Array:
-    network = partial(logits, Layers.from_bundle(model, context.device))
-    return classifier.chances(model, part, context, network)
-
-
 def logits(
-    layers: Layers, x: Tensor, inside: Tensor, dropout: float = 0.0, noise: Streams | None = None
+    layers: Layers, dropout: float, noise: Streams | None, x: Tensor, inside: Tensor
 ) -> Tensor:
     by_bin, _ = lstm.run(layers, dropped(classifier.across_channels(x, inside), dropout, noise))
     return time_mean(by_bin * inside, inside)
+
+
+STAGES = classifier.Plain(lstm.initial, logits)

@@ -9,6 +9,7 @@ from torch import Tensor
 from driftline.methods.multitask.network import IDENTITY
 from driftline.methods.multitask.trials import Batch
 from driftline.training.layers import Layers
+from driftline.training.losses import cross_entropy
 from driftline.training.pieces import time_mean
 from driftline.training.windows import weighted_error
 
@@ -22,7 +23,7 @@ def task_losses(
     losses, pooled = [], time_mean(features, batch.inside)
     for index, (is_class, known) in enumerate(zip(are_classes, batch.labels, strict=True)):
         outputs = layers.mlp(f"head{index}", pooled if is_class else features)
-        loss = cross_entropy if is_class else weighted_error
+        loss = _class_loss if is_class else weighted_error
         losses.append(loss(outputs, known[..., :-1], known[..., -1:]))
     return torch.stack(losses, dim=1)
 
@@ -31,11 +32,11 @@ def identity_loss(layers: Layers, features: Tensor, batch: Batch) -> Tensor:
     """Eq. 10: which recording each trial is from."""
     logits = layers.mlp(IDENTITY, time_mean(features, batch.inside))
     days = batch.days[..., None] == torch.arange(logits.shape[2], device=logits.device)
-    return cross_entropy(logits, days, torch.ones_like(logits[..., :1]))
+    return cross_entropy(logits, days).mean(dim=1)
 
 
-def cross_entropy(logits: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
-    surprise = -(logits.log_softmax(dim=2) * columns * weights).sum(dim=(1, 2))
+def _class_loss(logits: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
+    surprise = cross_entropy(logits, columns * weights).sum(dim=1)
     return surprise / weights.sum(dim=(1, 2)).clamp_min(1)
 
 

@@ -13,11 +13,11 @@ from torch.nn import functional
 from driftline.bundle import Bundle
 from driftline.methods.multitask import NetworkSettings
 from driftline.training.layers import Layers
+from driftline.training.lstm import add_lstm, hidden_states
 from driftline.training.streams import Streams
 
 HEAD_WIDTH = 64
 KERNEL = 5  # bins; layer k of the CNN spreads them 2^k apart
-GATES = ("input", "state", "input_bias", "state_bias")
 WAYS = ("forward", "backward")
 IDENTITY = "identity"
 EPSILON = 1e-5
@@ -32,10 +32,8 @@ def initial(
     for level in range(settings.depth):
         inputs, name, half = width if level else settings.maps, f"block{level}", width // 2
         if settings.backbone == "rnn":
-            shapes = [(4 * half, inputs), (4 * half, half), (4 * half,), (4 * half,)]
             for way in WAYS:
-                for gate, shape in zip(GATES, shapes, strict=True):
-                    layers[f"{name}.{way}.{gate}"] = streams.weights(half, *shape)
+                add_lstm(layers, f"{name}.{way}", inputs, half, streams)
         else:
             taps = KERNEL if settings.backbone == "cnn" else 1
             layers.add_linear(f"{name}.mix", taps * inputs, width, streams)
@@ -95,20 +93,9 @@ class Network:
 
     def _both_ways(self, level: int, x: Tensor, inside: Tensor) -> Tensor:
         """Each trial is turned round within its own length, so its padding is read last."""
-        early = self._lstm(f"block{level}.forward", x)
-        late = self._lstm(f"block{level}.backward", _turned(x, inside))
+        early = hidden_states(self.layers, x, name=f"block{level}.forward")[0]
+        late = hidden_states(self.layers, _turned(x, inside), name=f"block{level}.backward")[0]
         return torch.cat([early, _turned(late, inside)], dim=3)
-
-    def _lstm(self, name: str, x: Tensor) -> Tensor:
-        members = zip(*(self.layers[f"{name}.{gate}"] for gate in GATES), strict=True)
-        rest = (x.new_zeros(1, x.shape[1], self.layers[f"{name}.state"].shape[2]),) * 2
-        learns = torch.is_grad_enabled()
-        return torch.stack(
-            [
-                torch.lstm(own, rest, gates, True, 1, 0.0, learns, False, True)[0]
-                for own, gates in zip(x, members, strict=True)
-            ]
-        )
 
     def _convolved(self, level: int, x: Tensor, inside: Tensor) -> Tensor:
         apart, bins = 2**level, x.shape[2]

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from driftline.methods.multitask import TransferSettings
-from driftline.methods.multitask.network import GATES, IDENTITY, WAYS, Network
+from driftline.methods.multitask.network import IDENTITY, WAYS, Network
 from driftline.training.layers import Layers
+from driftline.training.lstm import GATES
 
 
 def importance(layers: Layers, head: str) -> Tensor:

@@ -48,11 +48,9 @@ def adapt(model: Bundle, day: Part, settings: TuningSettings, context: Context) 
     network = Network(layers, model.info["heads"], settings.dropout, streams)
     optimiser = Adam(layers.starting(), settings.adapt_rate)
     for _ in annealed_steps(settings.adapt_steps, optimiser, context, streams):
-        drawn = zip(*(crops.draw(streams, half) for crops in halves), strict=True)
+        batch = windows.draw_evenly(halves, streams, half)
         days = torch.cat([layers[name].expand(-1, half, -1) for name in ("source_day", "day")], 1)
-        optimiser.step(
-            loss(network, [torch.cat(each, 1) for each in drawn], days, settings, streams)
-        )
+        optimiser.step(loss(network, batch, days, settings, streams))
     return rescaled | layers.to_bundle()
 
 

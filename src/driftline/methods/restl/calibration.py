@@ -11,7 +11,7 @@ from driftline.methods.restl.network import Disentangled, members_of, rest_piece
 from driftline.part import Part
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
-from driftline.training.learners import Pieces, one_epoch, reseed
+from driftline.training.learners import Waveforms, one_epoch, reseed
 from driftline.training.optimiser import Adam
 
 # The subject distance d becomes √(d² + this²). At its kink Adam would rattle, which enlarges
@@ -36,7 +36,7 @@ def adapt(model: Bundle, rest: Part, settings: Calibration, context: Context) ->
     return model | members.to_bundle()
 
 
-def synthesised(network: Disentangled, seed: int, rest: Tensor, settings: Calibration) -> Pieces:
+def synthesised(network: Disentangled, seed: int, rest: Tensor, settings: Calibration) -> Waveforms:
     """Each piece's signals in turn, by class.
 
     The network is frozen and Adam scales each value alone, so problems in a chunk do not interact.
@@ -51,7 +51,7 @@ def synthesised(network: Disentangled, seed: int, rest: Tensor, settings: Calibr
         *(each.split(settings.chunk) for each in (starts, rest, classes)), strict=True
     ):
         _solve(network, settings, *chunk)
-    return Pieces(starts, classes, torch.zeros_like(classes))
+    return Waveforms(starts, classes, torch.zeros_like(classes))
 
 
 def objective(

@@ -15,7 +15,7 @@ from driftline.methods.restl.losses import class_means, subject_loss, task_loss
 from driftline.part import Part
 from driftline.training import waveforms
 from driftline.training.context import Context
-from driftline.training.learners import Learner, Members, Pieces, trained
+from driftline.training.learners import Learner, Members, Waveforms, trained
 
 SUBJECT_WIDTH = 64
 
@@ -69,7 +69,7 @@ class InTraining(Disentangled):
         super().__init__(model)
         self.rests, self.settings = rests, settings
 
-    def loss(self, batch: Pieces) -> Tensor:
+    def loss(self, batch: Waveforms) -> Tensor:
         signal = torch.cat([batch.signal, self.rests.drawn(batch.people)])
         found, settings = self.outputs(signal, len(batch.signal)), self.settings
         in_task, at_rest = found.subject.chunk(2)

@@ -23,9 +23,9 @@ class RnnSettings(Settings):
 
 METHOD = Method(
     summary="An LSTM on the scaled counts",
-    fit=Stage("driftline.methods.rnn.lstm:fit", RnnSettings, trains=True, seconds=10),
+    fit=Stage("driftline.methods.rnn.train:fit", RnnSettings, trains=True, seconds=10),
     adapt=RESCALED_KEPT_OR_REFITTED,
-    predict="driftline.methods.rnn.lstm:predict",
-    stream="driftline.methods.rnn.lstm:stream",
+    predict="driftline.methods.rnn.train:predict",
+    stream="driftline.methods.rnn.train:stream",
     search={"width": (64, 128), "peak_rate": (1e-3, 5e-3), "input_dropout": (0.2, 0.4)},
 )

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from driftline.bundle import Array, Bundle
-from driftline.methods.rnn import lstm
 from driftline.methods.steady import inputs
 from driftline.part import Part
-from driftline.training import frontend, tasks
+from driftline.training import frontend, lstm, tasks
 from driftline.training.context import Context
 from driftline.training.layers import PREFIX, Layers
 
@@ -37,7 +36,7 @@ def stepper(model: Bundle, context: Context) -> frontend.Step:
         for layer in ("read_in", "out")
         for kind in ("weight", "bias")
     )
-    of_inputs, of_state, *biases = (_weights(model, name) for name in lstm.GATES)
+    of_inputs, of_state, *biases = (_weights(model, name) for name in lstm.weight_names())
     of_inputs, of_state = of_inputs.mT.copy(), of_state.mT.copy()
     bias, width = (biases[0] + biases[1])[:, None] + shift @ of_inputs, of_state.shape[1]
     hidden = cell = np.zeros((len(head), 1, width), np.float32)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from driftline.bundle import Array, Bundle
-from driftline.methods.rnn import lstm
 from driftline.methods.steady import MOST_NETWORKS
 from driftline.part import Part
+from driftline.training import lstm
 from driftline.training.context import Context
 from driftline.training.layers import Layers
 from driftline.training.streams import Streams

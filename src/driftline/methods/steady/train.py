@@ -7,10 +7,9 @@ import torch
 from torch import Tensor
 
 from driftline.bundle import Array, Bundle
-from driftline.methods.rnn import lstm
 from driftline.methods.steady import SteadySettings, inputs, network, realign
 from driftline.part import Part
-from driftline.training import frontend, tasks, windows
+from driftline.training import frontend, lstm, tasks, windows
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.layers import Layers

@@ -8,8 +8,8 @@ from driftline.training.settings import TrialNetwork
 METHOD = replace(
     trial_classifier(
         "DACTM's convolutions, a mean over time, and two layers",
-        Stage("driftline.methods.taff.network:fit", TrialNetwork, trains=True, seconds=5),
-        "driftline.methods.taff.network:classify",
+        Stage("driftline.methods.taff.network:STAGES.fit", TrialNetwork, trains=True, seconds=5),
+        "driftline.methods.taff.network:STAGES.classify",
     ),
     from_description=True,
 )

@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 
 from driftline.bundle import Bundle
-from driftline.methods.rnn import lstm
 from driftline.methods.steady import SteadySettings, inputs, network, train
 from driftline.methods.steady.rivals import Refining
 from driftline.methods.unspc.selection import reliable_count, select, z_scored
 from driftline.part import Part
-from driftline.training import resuming, windows
+from driftline.training import lstm, resuming, windows
 from driftline.training.context import Context
 from driftline.training.devices import flushed_denormals
 from driftline.training.layers import Layers
