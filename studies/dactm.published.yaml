@@ -103,7 +103,7 @@ claims:
   - text: On Jango, the ensemble of three is the best.
     cases: [Jango mean]
     better: ensemble (A B C)
-    than: [dactm (B), ensemble (B C), ensemble (G H)]
+    than: [ctm, lstm, dactm (B), sdactm (H), ensemble (B C), ensemble (G H)]
   - text: On Jango, two spiking models do better than one.
     cases: [Jango mean]
     better: ensemble (G H)
@@ -116,11 +116,37 @@ claims:
     cases: [Chewie mean]
     better: dactm (B)
     than: [dactm (B no-drift)]
+  - text: On Jango, S-DACTM beats TAFF.
+    cases: [Jango mean]
+    better: sdactm (H)
+    than: [taff]
+  - text: On Jango, one DACTM is ahead of one S-DACTM.
+    cases: [Jango mean]
+    better: dactm (B)
+    than: [sdactm (H)]
+  - text: On Jango, DACTM's median is above the CTM's and the LSTM's.
+    cases: [Jango median]
+    better: dactm (B)
+    than: [ctm, lstm]
+  - text: On Chewie's days, DACTM beats TAFF.
+    cases: [Chewie mean]
+    better: dactm (B)
+    than: [taff]
+  - text: On Chewie's days, S-DACTM beats the CTM and the LSTM. The paper's own table has it below the CTM.
+    cases: [Chewie mean]
+    better: sdactm (H)
+    than: [ctm, lstm]
+  - text: On Chewie's days, the ensemble of three is the best.
+    cases: [Chewie mean]
+    better: ensemble (A B C)
+    than: [ctm, lstm, dactm (B), sdactm (H), ensemble (B C), ensemble (G H)]
 
 items:
-  - {title: "Table I", files: ["tables/table-1"]}
-  - {title: "Table II", files: ["tables/table-2"]}
+  - {title: "Table I", files: ["tables/table-1"], note: Chewie's days stand in for the paper's private ones.}
+  - {title: "Table II", files: ["tables/table-2"], note: On Chewie's days.}
   - {title: "Table III", files: ["tables/table-3"]}
   - {title: "Figures 2 and 4, accuracy over days", files: ["figures/*-accuracy-direction"]}
   - {title: "Figure 3, the ablation over days", files: ["figures/chewie-ablation-direction"]}
-  - {title: "Paired t-tests", files: ["tables/*-tests-*"]}
+  - {title: "Paired t-tests", files: ["tables/*-tests-*"], note: The paper's are for a day that is not public.}
+  - {title: Figure 1, note: A schematic.}
+  - {title: Cost against a transformer; neuromorphic use, note: The paper measures neither.}

@@ -198,6 +198,78 @@ claims:
     better: orthoschema
     than: [orthoschema (training_days=1)]
   - text: The heads read distinct features, and adjacent days lie close (Figures 6 and 7).
+  - text: On direction, the orthogonality loss alone helps.
+    cases: [CO direction K=2]
+    better: orthoschema (orthogonality-only)
+    than: [orthoschema (base)]
+  - text: On direction, the identity head alone helps.
+    cases: [CO direction K=2]
+    better: orthoschema (head-only)
+    than: [orthoschema (base)]
+  - text: On velocity, all modules together beat either alone, and none.
+    cases: [CO velocity K=2]
+    better: orthoschema
+    than: [orthoschema (base), orthoschema (orthogonality-only), orthoschema (head-only)]
+  - text: With one model for each target, it still improves the RNN on velocity.
+    cases: [CO velocity K=2]
+    better: orthoschema (single-task)
+    than: [multitask (single-task)]
+  - text: At five shots, it improves the RNN on direction.
+    cases: [CO direction K=5]
+    better: orthoschema
+    than: [multitask]
+  - text: Across subjects, it improves the CNN on direction.
+    cases: [C to T direction K=2]
+    better: orthoschema (cnn)
+    than: [multitask (cnn)]
+  - text: Across subjects, at five shots, it improves the MLP on velocity.
+    cases: [C to T velocity K=5]
+    better: orthoschema (mlp)
+    than: [multitask (mlp)]
+  - text: From centre-out to random targets, it improves the CNN on velocity.
+    cases: [CO to RT velocity K=2]
+    better: orthoschema (cnn)
+    than: [multitask (cnn)]
+  - text: It beats Cycle-GAN and STNDT on direction.
+    cases: [CO direction K=2]
+    better: orthoschema
+    than: [cyclegan (few-shot), stndt]
+  - text: It beats the other baselines on direction.
+    cases: [CO direction K=2]
+    better: orthoschema
+    than: [rrr, lfads (few-shot), nomad (few-shot), uncertainty, gradnorm]
+  - text: It beats Cycle-GAN and STNDT on position.
+    cases: [CO position K=2]
+    better: orthoschema
+    than: [cyclegan (few-shot), stndt]
+  - text: It beats the other baselines on position.
+    cases: [CO position K=2]
+    better: orthoschema
+    than: [rrr, lfads (few-shot), nomad (few-shot), uncertainty, gradnorm]
+  - text: It beats Cycle-GAN and STNDT on acceleration.
+    cases: [CO acceleration K=2]
+    better: orthoschema
+    than: [cyclegan (few-shot), stndt]
+  - text: It beats the other baselines on acceleration.
+    cases: [CO acceleration K=2]
+    better: orthoschema
+    than: [rrr, lfads (few-shot), nomad (few-shot), uncertainty, gradnorm]
+  - text: Across subjects, it beats Cycle-GAN and STNDT on velocity.
+    cases: [C to T velocity K=2]
+    better: orthoschema
+    than: [cyclegan (few-shot), stndt]
+  - text: Across subjects, it beats the other baselines on velocity.
+    cases: [C to T velocity K=2]
+    better: orthoschema
+    than: [rrr, lfads (few-shot), nomad (few-shot), uncertainty, gradnorm]
+  - text: Across tasks, it beats Cycle-GAN and STNDT on velocity.
+    cases: [CO to RT velocity K=2]
+    better: orthoschema
+    than: [cyclegan (few-shot), stndt]
+  - text: Across tasks, it beats the other baselines on velocity.
+    cases: [CO to RT velocity K=2]
+    better: orthoschema
+    than: [rrr, lfads (few-shot), nomad (few-shot), uncertainty, gradnorm]
 
 items:
   - {title: "Table 1, across days", files: ["tables/table-1-*"]}
@@ -209,3 +281,10 @@ items:
   - {title: "Figure 5, the sweeps", files: ["figures/days-2-sensitivity-*"]}
   - {title: "Figure 6, feature importance", files: ["figures/days-2-importance"]}
   - {title: "Figure 7, t-SNE of the recordings", files: ["figures/days-2-recordings-tsne"]}
+  - {title: "Appendix Figure 3, training days", files: ["figures/days-2-sensitivity-*"],
+    note: The appendix could not be obtained. The numbers of days are ours.}
+  - {title: "Appendix Figure 4, one target at a time", files: ["tables/days-2-ablation-*"]}
+  - {title: The baselines across subjects and tasks, files: [tables/subject-2-summary, tables/co-to-rt-2-summary]}
+  - {title: A larger gain at two shots than at five, files: ["tables/table-1-*"], note: It gets no verdict. Compare the columns.}
+  - {title: Added training time, note: docs/performance.md has it. That of transfer is not measured apart.}
+  - {title: Figures 1 and 3, note: Schematics.}

@@ -37,7 +37,7 @@ datasets:
   days-2:
     protocol: {source_days: 10}
     methods:
-      - multitask
+      - multitask: {variants: {single-task: {single_task: true}}}
       - orthoschema:
           orthogonality_weight: 0.05
           variants:
@@ -80,6 +80,9 @@ datasets:
     data: &c_to_t
       transfer_to: {source: {dandi-000688: {subject: t, task: co}}}
       targets: {direction: *direction, position: cursor_pos, velocity: cursor_vel}
+    methods: &with_baselines
+      [multitask, *rnn, *cnn, *cnn_os, *mlp, *mlp_os, *scratch, *rrr, *lfads, *nomad, *cyclegan,
+       *stndt, uncertainty, gradnorm]
   subject-5: {data: *c_to_t, protocol: {shots: 5}}
 
   co-to-rt-2:
@@ -87,6 +90,7 @@ datasets:
       source: &m_co {dandi-000688: {subject: m, task: co}}
       transfer_to: {source: *m_rt}
       targets: *kinematics
+    methods: *with_baselines
   co-to-rt-5: {data: *co_to_rt, protocol: {shots: 5}}
 
   rt-to-co-2:

@@ -1,5 +1,5 @@
 # The accuracies in the supplement to the ResTL paper. A row with no values is ours alone.
-paper: An et al.
+paper: An et al., arXiv 2405.19346 (the supplement)
 cases:
   A01: {dataset: iv-2a, source: bci-iv-2a, target: imagery, recording: A01}
   A02: {dataset: iv-2a, source: bci-iv-2a, target: imagery, recording: A02}
@@ -129,7 +129,19 @@ claims:
     cases: [2b mean]
     better: conformer-restl
     than: [conformer-restl (unadapted)]
+  - text: On 2a, ResTL improves EEGNet, given the paper's leaky rest.
+    cases: [2a mean]
+    better: eegnet-restl (leaky)
+    than: [eegnet]
+  - text: On 2b, ResTL improves EEGNet, given the paper's leaky rest.
+    cases: [2b mean]
+    better: eegnet-restl (leaky)
+    than: [eegnet]
 
 items:
   - {title: "Table 1, BCI Competition IV 2a", files: ["tables/table-1", "figures/iv-2a-accuracy-imagery"]}
   - {title: "Table 2, BCI Competition IV 2b", files: ["tables/table-2", "figures/iv-2b-accuracy-imagery"]}
+  - {title: A gain for nearly every person, files: ["tables/*-accuracy-imagery", "tables/*-tests-by-person-*"],
+    note: The verdicts are on means.}
+  - {title: Algorithm 1, files: ["figures/*-made-signals", "tables/*-rest-imagery"], note: These show its signals and its gain.}
+  - {title: The main paper's tables and figures, note: Only the supplement is covered.}

@@ -1,5 +1,5 @@
 # The means in the SPINT presentation. A row with no values is ours alone.
-paper: Le et al., arXiv 2507.08402
+paper: Le et al., arXiv 2507.08402 (the presentation)
 not_comparable: the paper scores FALCON's private test data, and we a tail of its public files.
 cases:
   M1 held-in: {dataset: m1, source: falcon-m1, target: emg, days: source}
@@ -82,7 +82,7 @@ claims:
     cases: *held_out
     better: spint
     than: [nomad]
-  - text: On held-in days, SPINT is the best of the methods that get no labels.
+  - text: On held-in days, SPINT beats the zero-shot decoders and Cycle-GAN.
     cases: *held_in
     better: spint
     than: [wiener, wiener (zero-shot), rnn (zero-shot), cyclegan]
@@ -90,10 +90,23 @@ claims:
     cases: *held_out
     better: spint
     than: [spint (absolute), spint (no-position)]
-  - text: SPINT's output does not depend on the order of the units (Proposition 1).
+  - text: SPINT's output does not depend on the order of the units (Proposition 1; our tests check it).
+  - text: On held-in days, SPINT beats NoMAD.
+    cases: *held_in
+    better: spint
+    than: [nomad]
+  - text: On held-in days too, identities from context beat an absolute code, and none.
+    cases: *held_in
+    better: spint
+    than: [spint (absolute), spint (no-position)]
 
 items:
   - {title: "Held-in and held-out scores", files: ["tables/table-held-*"]}
   - {title: "The ablation", files: ["tables/table-ablation-*"]}
-  - {title: "Training days; population size", files: ["figures/??-sensitivity-*"]}
-  - {title: "Calibration trials", files: ["figures/*-calibration-sensitivity-*"]}
+  - {title: "Training days; population size", files: ["figures/??-sensitivity-*"], note: The swept values are ours.}
+  - {title: "Calibration trials", files: ["figures/*-calibration-sensitivity-*"], note: The swept values are ours.}
+  - {title: Causal decoding in real time, files: ["tables/??-held-out-*"],
+    note: Every score is causal. docs/performance.md has the time that a step takes.}
+  - {title: The NDT2 oracle, note: It trains on FALCON's private data.}
+  - {title: Diagrams of drift and of the model, note: Schematics.}
+  - {title: The full paper's further sweeps, note: Only the presentation is covered.}

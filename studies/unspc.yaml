@@ -56,6 +56,7 @@ datasets:
             no-cycda: {phases: generalisation}
             no-cycdg: {phases: adaptation}
             no-cyc: {phases: joint}
+            no-cycag: {phases: adaptation, eta: 0}
           sweep:
             alpha: [0.1, 0.5, 1, 2]
             beta: [0.05, 0.1, 0.2, 0.5]
