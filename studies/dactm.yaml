@@ -1,5 +1,5 @@
 # The DACTM paper's tables and figures. Needs a Dryad login, 4.6 GB of downloads, and hours of GPU time.
-# Its 2022 centre-out recordings are not public, so Chewie's stand in: see docs/dactm.md.
+# Its 2022 centre-out recordings are not public, so Chewie's stand in: see docs/papers.md.
 name: dactm
 published: dactm.published.yaml
 seeds: 10

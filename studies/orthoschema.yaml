@@ -1,5 +1,5 @@
 # OrthoSchema's tables and figures on DANDI 000688. 6.6 GB of downloads, and days of GPU time.
-# The paper does not say which days it trains and tests on: see docs/orthoschema.md.
+# The paper does not say which days it trains and tests on: see docs/papers.md.
 name: orthoschema
 published: orthoschema.published.yaml
 seeds: 5

@@ -1,4 +1,4 @@
-# The ResTL paper's two tables. Needs 1.3 GB of downloads, and hours of GPU time. See docs/restl.md.
+# The ResTL paper's two tables. Needs 1.3 GB of downloads, and hours of GPU time. See docs/papers.md.
 name: restl
 published: restl.published.yaml
 seeds: 3

@@ -1,5 +1,5 @@
 # SPINT's tables and sweeps on FALCON M1, M2 and H1. 16 GB of downloads, and days of GPU time.
-# FALCON's test data is private, so each day's last 30% of public trials are scored: see docs/spint.md.
+# FALCON's test data is private, so each day's last 30% of public trials are scored: see docs/papers.md.
 name: spint
 published: spint.published.yaml
 seeds: 1

@@ -1,5 +1,5 @@
 # Tables I to IV and Figure 3 of the UnSPC paper. Needs a Dryad login, and 6 GB of downloads.
-# The paper names neither its days nor its decoded variable: docs/unspc.md lists our guesses.
+# The paper names neither its days nor its decoded variable: docs/papers.md lists our guesses.
 name: unspc
 published: unspc.published.yaml
 seeds: 5

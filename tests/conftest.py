@@ -16,6 +16,14 @@ torch.set_num_threads(1)
 threadpool_limits(1)  # as in a job
 
 
+SLOWEST = ("test_papers", "test_addressing", "test_slurm", "test_faults", "test_methods")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no core is idle at the end."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
+
 @pytest.fixture(scope="session")
 def simulated_days(tmp_path_factory):
     """A folder with day0.nwb, day1.nwb and day9.nwb. Tests copy it before they change it."""

@@ -287,7 +287,7 @@ def test_restls_subject_loss():
 
 def test_restls_whole_loss_and_its_prototypes_step(signal):
     rest, signal = torch.randn(2, 1, 4, LENGTH), signal.float()
-    batch = learners.Pieces(signal, torch.tensor([0, 1] * 3), torch.tensor([0, 0, 1] * 2))
+    batch = learners.Waveforms(signal, torch.tensor([0, 1] * 3), torch.tensor([0, 0, 1] * 2))
     settings, rests = Disentangling(prototype_rate=0.25), network.Rests(rest.numpy(), "cpu")
     net = network.InTraining(trained("eegnet-restl")[1], rests, settings).eval()
     before, found, at_rest = (

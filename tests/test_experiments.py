@@ -131,7 +131,7 @@ def test_tables_2_and_3_compute_each_distinct_fit_and_adaptation_once(monkeypatc
 
     assert (
         len({(row["method"], row["variant"]) for row in expansion.timed if in_tables(row)})
-        == 9 + 14
+        == 10 + 14
     )
     # Fits: static, and one for each α. Adaptations: rpd's rescaling, UnSPC, 6 ablations, 10 values.
     counts = stages_of(expansion, in_tables)

@@ -1,4 +1,4 @@
-"""Changes a new day's NWB file, computes everything again in an empty store, and compares."""
+"""Changes a new day's NWB file, computes whatever has other inputs, and compares."""
 
 import shutil
 
@@ -20,9 +20,10 @@ WITHOUT_LABELS = {access for access, grant in ACCESS.items() if not grant.labels
 @pytest.fixture(scope="module")
 def outputs(simulated_days, tmp_path_factory):
     """Given a change to day 9: the bytes of every run's model and predictions for that day."""
+    folder = tmp_path_factory.mktemp("leak")
 
     def compute(change):
-        folder = tmp_path_factory.mktemp("leak")
+        shutil.rmtree(folder / "data", ignore_errors=True)
         shutil.copytree(simulated_days, folder / "data", ignore=shutil.ignore_patterns("day1*"))
         with h5py.File(folder / "data/day9.nwb", "r+") as file:
             change(file, file["intervals/trials/stop_time"][()], np.random.default_rng(0))

@@ -7,9 +7,11 @@ from urllib.parse import unquote
 import pandas as pd
 import pytest
 from browser import laid_out, needs_a_browser
-from support import command, read_rows
+from support import command, read_rows, source_study
 
 import driftline
+from driftline.downloads.cache import Download
+from driftline.study.data import merged
 
 PAPERS = ["unspc", "spint", "orthoschema", "dactm", "restl"]
 
@@ -134,3 +136,26 @@ def test_restl_has_its_tables_and_figures(rehearsal):
         assert "nan" not in measured
     for name in ("accuracy-imagery", "features-tsne", "made-signals"):
         assert (results / f"figures/iv-2a-{name}.png").exists()
+
+
+def test_a_study_without_its_login_is_named_first_and_the_others_run(tmp_path):
+    for name, source in {
+        "locked": "ma-2023",
+        "open": {"simulator": {"days": [0, 1], "trials": 12}},
+    }.items():
+        source_study(tmp_path, source, name=name).rename(tmp_path / f"{name}.yaml")
+    (tmp_path / "both.yaml").write_text("studies: [locked.yaml, open.yaml]")
+    done = command("run", "both.yaml", cwd=tmp_path, check=False)
+    assert re.search(r"(?s)locked is left out.*DRYAD_CLIENT_ID.*\[1/", done.stdout)
+    assert done.returncode == 1
+    assert "the data of locked could not be had" in done.stderr
+    assert "Not run." in (tmp_path / "results/both/index.html").read_text()
+    assert {*driftline.open_results(tmp_path / "results/both/open").timings.method} == {"wiener"}
+
+
+def test_studies_that_want_other_days_of_one_archive_share_its_download():
+    first, second = (
+        Download(path="a.7z", url="u", members={"1": "1"}),
+        Download(path="a.7z", members={"2": "2"}),
+    )
+    assert merged([first, second]) == [Download(path="a.7z", url="u", members={"1": "1", "2": "2"})]

@@ -62,7 +62,9 @@ class Results:
     def _table(self, name: str) -> pd.DataFrame:
         """Names stay text, so that a recording may be called 0824 or NA."""
         texts = dict.fromkeys([*NAMES, "run", "why_missing"], as_written)
-        return pd.read_csv(self.folder / name, converters=texts, keep_default_na=False, na_values="nan")
+        return pd.read_csv(
+            self.folder / name, converters=texts, keep_default_na=False, na_values="nan"
+        )
 
 
 def _by_bin(decoded: Bundle, labels: Bundle) -> xr.Dataset:

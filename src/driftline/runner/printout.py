@@ -17,8 +17,13 @@ from driftline.study.runs import UNADAPTED
 
 def outlook(planner: Planner) -> list[str]:
     """What is to be fetched and, for a list of studies, what each will take or lacks."""
+    downloads = [announcement(planner.expansion)] if planner.expansion.downloads else []
+    return downloads + _of_members(planner)
+
+
+def _of_members(planner: Planner) -> list[str]:
     expansion, store = planner.expansion, planner.workspace.store
-    graph, lines = expansion.graph, [announcement(expansion)] if expansion.downloads else []
+    graph, lines = expansion.graph, list[str]()
     if not expansion.members:
         return lines
     graph.look_up(store, awaited := files_awaited(expansion))
@@ -44,7 +49,7 @@ def _effort(seconds: float) -> str:
 def show_plan(planner: Planner, console: Console) -> None:
     expansion, jobs = planner.expansion, planner.jobs_left()
     graph = expansion.graph
-    lines = [] if expansion.downloads else ["Nothing to download."]
+    lines = [announcement(expansion) if expansion.downloads else "Nothing to download."]
     lines.append(f"Already stored: {_counted([name.partition('/')[0] for name in graph.results])}")
     for name, job in jobs.items():
         if name == PUBLISH:
@@ -53,7 +58,7 @@ def show_plan(planner: Planner, console: Console) -> None:
             asks = f" [{job.minutes} min, {job.mem_mb} MB{', 1 GPU' * (job.rule == GPU_RULE)}]"
             kinds = _counted([task.rpartition("/")[0] or task for task in job.tasks])
             lines.append(f"{name}: {kinds}{asks if planner.cluster else ''}")
-    lines += outlook(planner)
+    lines += _of_members(planner)
     lines.append(
         f"{expansion.name}: {len(graph.results)} of {len(graph.tasks)} results are stored; "
         f"{len(jobs)} jobs would run, or fewer if a rerun gives the same bytes as before."

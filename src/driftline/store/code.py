@@ -87,12 +87,14 @@ def _digest(path: Path | None) -> str:
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
+    for node in ast.iter_child_nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield (module := resolve_name("." * node.level + (node.module or ""), package))
             yield from (f"{module}.{alias.name}" for alias in node.names)
+        elif not isinstance(node, ast.expr):  # Most nodes are, and none of those holds an import.
+            yield from _imports(node, package)
 
 
 @cache

@@ -22,10 +22,18 @@ def write_physionet(out: Path, *, pattern: str, part: int) -> None:
     write_edf(out, day=seed_of(pattern), annotations=["T1", "T2"])
 
 
-def write_edf(out: Path, *, day: int, annotations: Sequence[str], rest: str = "T0") -> None:
+def write_edf(
+    out: Path,
+    *,
+    day: int,
+    annotations: Sequence[str],
+    rest: str = "T0",
+    channels: int = 64,
+    trials: int = TRIALS,
+) -> None:
     """Rest and task take turns. Names are padded with dots, as PhysioNet's are."""
-    rng, rate, names = np.random.default_rng(day), 160, PHYSIONET_MONTAGE.split()
-    classes = rng.permutation(np.arange(TRIALS) % len(annotations))
+    rng, rate, names = np.random.default_rng(day), 160, PHYSIONET_MONTAGE.split()[:channels]
+    classes = rng.permutation(np.arange(trials) % len(annotations))
     microvolts = _imagery(classes, len(annotations), len(names), rate, rng)
     marks = [
         edfio.EdfAnnotation(TRIAL_S * (trial + half / 2), TRIAL_S / 2, text)
