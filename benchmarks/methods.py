@@ -130,10 +130,12 @@ def main(names: list[str]) -> bool:
         write_people(folder := Path(scratch))
         found, command = in_python(folder, names), by_command(folder, names)
     small, total = found.xs("small", level=1), found["all"].unstack()
-    growth = total.drop(columns="small").div(total.small, axis=0)
-    table = pd.concat([small.drop(columns=["MB", "all"]), command.rename("command")], axis=1)
+    growth = total[[*SIZES][1:]].div(total.small, axis=0)
+    table = pd.concat(
+        [small.reindex(columns=["fit", "adapt", "predict"]), command.rename("command")], axis=1
+    )
     table = table.round(2).join(growth.round(1)).join(found.MB.groupby(level=0).max().round(-1))
-    print(table.loc[names].fillna("").to_markdown())
+    print(table.loc[names].to_markdown().replace("nan", "   "))
     large = total.drop(columns="small") > 1  # Below a second, ratios are noise.
     return judge("The most growth", growth[large].max(axis=None), 15, " ×")
 

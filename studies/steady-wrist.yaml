@@ -34,6 +34,9 @@ datasets:
             one-network: {networks: 1}
       - steady-unspc
       - steady-cyclegan
+  papers:                                   # the README's figure
+    seeds: 1
+    methods: [wiener: {access: [unlabelled, zero-shot]}, cyclegan, unspc, steady]
   pairs:
     seeds: 1
     protocol: {source_days: pairs}

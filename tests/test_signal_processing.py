@@ -6,9 +6,9 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import pearsonr
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_squared_error, r2_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 
-from driftline.conformance.problem import tuned_counts
+from driftline.conformance.problem import easy_day, tuned_counts
 from driftline.methods.wiener import WienerSettings
 from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
@@ -16,6 +16,7 @@ from driftline.scoring import metrics
 from driftline.training import frontend, ridge
 from driftline.training.context import Context
 from driftline.training.scaling import robust_moments, standardise
+from driftline.training.settings import FilterSettings
 from driftline.training.smoothing import smooth
 
 GAUSSIAN = {"kind": "gaussian", "sd_ms": 100}
@@ -102,3 +103,26 @@ def test_metrics_are_scikit_learns_and_scipys():
         assert metrics.cc(truth, predictions)[seed] == pytest.approx(
             pearsonr(truth, each)[0].mean()
         )
+
+
+@pytest.mark.parametrize(("bins", "channels", "taps"), [(80, 12, 12), (400, 12, 2), (80, 1, 1)])
+def test_the_filter_is_scikit_learns_with_fewer_rows_than_inputs_or_more(bins, channels, taps):
+    day = easy_day(0, bins)
+    inputs, labelled = day.signal[:, :channels] / 10, np.flatnonzero(day.labelled)
+    folds = ridge.fold_moments([day], [inputs], [day.labels], FilterSettings(taps=taps))
+    assert (folds.basis is not None) == (len(labelled) < channels * taps)
+    x, y = (
+        inputs[ridge.history(day, labelled, taps)].reshape(len(labelled), -1),
+        day.labels[labelled],
+    )
+    y, penalties = y.astype(float), np.array([0.1, 30])
+    fold_of = np.searchsorted(
+        np.cumsum([each[0, 0] for each in folds.moments]), np.arange(len(x)), "right"
+    )
+    for penalty, found, error in zip(
+        penalties, folds.coefficients(penalties), folds.held_out_errors(penalties), strict=True
+    ):
+        expected = Ridge(penalty).fit(x, y)
+        np.testing.assert_allclose(found, [expected.intercept_, *expected.coef_.T], atol=1e-8)
+        held_out = cross_val_predict(Ridge(penalty), x, y, cv=PredefinedSplit(fold_of))
+        np.testing.assert_allclose(error + (y**2).sum(0), ((held_out - y) ** 2).sum(0), atol=1e-6)

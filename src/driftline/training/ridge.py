@@ -1,15 +1,15 @@
-"""The Wiener filter: ridge regression on lagged bins of any inputs, solved from moments."""
+"""The Wiener filter: ridge regression on lagged bins of any inputs."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import qr
 
 from driftline.bundle import Array, Bundle
 from driftline.errors import DeclinedError
 from driftline.part import Part
 from driftline.training import frontend
+from driftline.training.ridge_path import Folds
 from driftline.training.settings import FilterSettings
 
 PENALTIES = np.logspace(-1, 6, 22)
@@ -23,11 +23,10 @@ def fit_filter(
     width = inputs[0].shape[1] * settings.taps
     labels = [frontend.scaled_labels(model, day) for day in source]
     folds = fold_moments(source, inputs, labels, settings)
-    total = reduce(np.add, folds)
-    if not np.isfinite(total).all():  # The network behind these inputs diverged.
-        return np.full((1 + width, len(total) - 1 - width), np.nan, np.float32), np.nan
-    penalty = PENALTIES[[held_out_errors(folds, width, PENALTIES).sum(axis=1).argmin()]]
-    return ridge_path(total, width, penalty)[0].astype(np.float32), penalty.item()
+    if not np.isfinite(folds.total).all():  # The network behind these inputs diverged.
+        return np.full((1 + width, labels[0].shape[1]), np.nan, np.float32), np.nan
+    penalty = PENALTIES[[folds.held_out_errors(PENALTIES).sum(axis=1).argmin()]]
+    return folds.coefficients(penalty)[0].astype(np.float32), penalty.item()
 
 
 def apply_filter(model: Bundle, coefficients: Array, inputs: Array, part: Part) -> Array:
@@ -74,40 +73,13 @@ def history(part: Part, bins: Array, taps: int) -> Array:
     return np.maximum(bins[:, None] - np.arange(taps), earliest[bins, None])
 
 
-def ridge_path(moments: Array, inputs: int, penalties: Array) -> Array:
-    """Coefficients (penalty, 1 + input, output), the first an unpenalised intercept.
-
-    `moments` is ZᵀZ for rows Z = [1, x, y]. One eigendecomposition serves every penalty.
-    """
-    count, means = moments[0, 0], moments[0, 1:] / moments[0, 0]
-    scatter = moments[1:, 1:] - count * np.outer(means, means)
-    values, vectors = eigh(scatter[:inputs, :inputs], driver="evd")
-    projected = vectors.T @ scatter[:inputs, inputs:]
-    weights = vectors @ (projected / (values + penalties[:, None])[..., None])
-    intercepts = means[inputs:] - means[:inputs] @ weights
-    return np.concatenate([intercepts[:, None], weights], axis=1)
-
-
-def held_out_errors(folds: Sequence[Array], inputs: int, penalties: Array) -> Array:
-    """(penalty, output), summed over the folds."""
-    total = reduce(np.add, folds)
-    errors = [_squared_errors(fold, ridge_path(total - fold, inputs, penalties)) for fold in folds]
-    return np.sum(errors, axis=0)
-
-
-def _squared_errors(moments: Array, path: Array) -> Array:
-    """‖Xw − y‖² for each penalty and output, less the ‖y‖² that all share."""
-    size = path.shape[1]
-    return (path * (moments[:size, :size] @ path - 2 * moments[:size, size:])).sum(axis=1)
-
-
 def fold_moments(
     source: Sequence[Part],
     inputs: Sequence[Array],
     labels: Sequence[Array],
     settings: FilterSettings,
-) -> list[Array]:
-    """ZᵀZ of each fold. A fold is a run of whole trials, as neighbouring bins are near copies."""
+) -> Folds:
+    """A fold is a run of whole trials, as neighbouring bins are near copies."""
     trials = [
         (index, start + np.flatnonzero(labelled[start:stop]))
         for index, labelled in enumerate(day.labelled for day in source)
@@ -121,15 +93,23 @@ def fold_moments(
     for order, (index, bins) in enumerate(trials):
         fold_of_bin[index][bins] = order * folds // len(trials)
 
-    size = 1 + inputs[0].shape[1] * settings.taps + labels[0].shape[1]
-    moments = [np.zeros((size, size)) for _ in range(folds)]
-    for day, values, own, fold_of in zip(source, inputs, labels, fold_of_bin, strict=True):
-        for bins, rows in _lagged(values, day, np.flatnonzero(fold_of >= 0), settings.taps):
-            z = np.column_stack([np.ones(len(bins)), rows, own[bins]])
-            for fold in np.unique(fold_of[bins]):
-                chosen = z[fold_of[bins] == fold]
-                moments[fold] += chosen.T @ chosen
-    return [each for each in moments if each[0, 0]]
+    def chunks() -> Iterator[tuple[Array, Array, Array]]:
+        for day, values, own, fold_of in zip(source, inputs, labels, fold_of_bin, strict=True):
+            for bins, rows in _lagged(values, day, np.flatnonzero(fold_of >= 0), settings.taps):
+                yield rows, own[bins], fold_of[bins]
+
+    width, basis = inputs[0].shape[1] * settings.taps, None
+    if (count := sum(len(bins) for _, bins in trials)) < width:
+        # Every solution is a mix of the rows, so their span will do, and is far smaller.
+        rows = np.vstack([each for each, *_ in chunks()], dtype=np.float64)
+        width, basis = count, qr(rows.T, mode="economic", check_finite=False)[0]
+    moments = [np.zeros((size := 1 + width + labels[0].shape[1], size)) for _ in range(folds)]
+    for rows, own, fold_of in chunks():
+        z = np.column_stack([np.ones(len(rows)), rows if basis is None else rows @ basis, own])
+        for fold in np.unique(fold_of):
+            chosen = z[fold_of == fold]
+            moments[fold] += chosen.T @ chosen
+    return Folds([each for each in moments if each[0, 0]], width, basis)
 
 
 def _lagged(inputs: Array, part: Part, bins: Array, taps: int) -> Iterator[tuple[Array, Array]]:

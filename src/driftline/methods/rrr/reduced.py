@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
@@ -33,13 +32,10 @@ def adapt(model: Bundle, day: Part, settings: ShotFilter, context: Context) -> B
     inputs = frontend.inputs(front, day)
     turned = replace(joined, labels=joined.known_labels @ directions)
     folds = ridge.fold_moments([turned], [inputs], [turned.known_labels], settings)
-    width, total = inputs.shape[1] * settings.taps, reduce(np.add, folds)
-    errors, of_mean = (
-        ridge.held_out_errors(folds, width, p) for p in (ridge.PENALTIES, NO_WEIGHTS)
-    )
+    errors, of_mean = map(folds.held_out_errors, (ridge.PENALTIES, NO_WEIGHTS))
     gains = (errors - of_mean).cumsum(axis=1)  # (penalty, rank − 1)
     penalty, last = np.unravel_index(gains.argmin(), gains.shape)
-    kept, mean = ridge.ridge_path(total, width, np.r_[ridge.PENALTIES[penalty], NO_WEIGHTS])
+    kept, mean = folds.coefficients(np.r_[ridge.PENALTIES[penalty], NO_WEIGHTS])
     coefficients = np.where(np.arange(kept.shape[1]) <= last, kept, mean) @ directions.T
     arrays = {"filters": coefficients.astype(np.float32)}
     return model | front | Bundle(arrays, {"rank": int(last) + 1})
