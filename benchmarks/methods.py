@@ -27,6 +27,8 @@ from driftline.startup import collect_less
 from driftline.study.expand import expand_file
 
 SHORTER = 20
+# Each has a matrix of channels by channels, so ten times as many may cost a hundredfold.
+QUADRATIC = ["cyclegan", "stndt"]
 SIZES = {"small": (1, 1, 1), "channels": (10, 1, 1), "minutes": (1, 10, 1), "days": (1, 1, 10)}
 UNITS, TRIALS, ELECTRODES, EEG_TRIALS = 48, 64, 6, 12  # 2.4 minutes, and 1.6 for each person
 DIRECTION = {"direction": {"trial_column": "target_dir"}}
@@ -137,6 +139,7 @@ def main(names: list[str]) -> bool:
     table = table.round(2).join(growth.round(1)).join(found.MB.groupby(level=0).max().round(-1))
     print(table.loc[names].to_markdown().replace("nan", "   "))
     large = total.drop(columns="small") > 1  # Below a second, ratios are noise.
+    large.loc[large.index.isin(QUADRATIC), "channels"] = False
     return judge("The most growth", growth[large].max(axis=None), 15, " ×")
 
 
