@@ -24,8 +24,10 @@ def shown(path):
 
 def wiener_scores(study):
     """The study as it was written, but for its slow methods."""
-    text = re.sub(r"methods: \[static.*", "methods: wiener", study.read_text()).replace(
-        ", oracle]  #", "]  #"
+    text = re.sub(
+        r"methods: \[(static|(scratch)).*",
+        lambda found: f"methods: {found[2] or 'wiener'}",
+        study.read_text(),
     )
     study.write_text(text)
     return r2_of(build(study))

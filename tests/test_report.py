@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from browser import laid_out, needs_a_browser
 from sklearn.metrics import r2_score
@@ -8,6 +9,7 @@ from support import build, quick, read_rows, write_binned, write_study
 
 from driftline.bundle import Bundle
 from driftline.conformance.problem import tuned_counts
+from driftline.report.tables import Table
 
 HOSTILE = "=SUM(1)<img src=x>|$_a^b$ & {50%}"
 WIENERS = [{"wiener": {"access": ["unlabelled", "zero-shot", "oracle"]}}]
@@ -91,6 +93,18 @@ def test_names_from_files_stay_text(objects):
     }
     assert r"\<img src=x\>\|\$\_a" in (report / "tables/recordings.md").read_text()
     assert r"\& \{50\%\}" in (report / "tables/recordings.tex").read_text()
+
+
+def test_latex_takes_no_name_for_an_argument_and_spells_out_signs(tmp_path):
+    Table("odd", "50%", pd.DataFrame(), ["[a]", "β"], [["*b|c", "−1"]]).save(tmp_path)
+    assert (tmp_path / "odd.tex").read_text().splitlines()[2:8] == [
+        r"\caption{50\%}",
+        r"\begin{tabular}{ll}",
+        r"\toprule",
+        r"{[a]} & {\ensuremath{\beta}} \\",
+        r"\midrule",
+        r"{*b\textbar{}c} & {\ensuremath{-}1} \\",
+    ]
 
 
 def test_unmatched_channels_are_declined_with_a_reason_and_the_oracle_still_runs(tmp_path):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from manual import blocks
 from rich.console import Console
 from servers import Dandi, Host
 from support import (
@@ -81,7 +82,9 @@ def slurm(tmp_path_factory, monkeypatch):
 def local(simulated_days, tmp_path_factory):
     folder = tmp_path_factory.mktemp("local")
     shutil.copytree(simulated_days, folder / "data")
-    return folder, build(write_study(folder, methods=METHODS), report=True)
+    (code := folder / "queued.py").write_text(blocks("docs/own-method.md", "python")[0])
+    methods = [*METHODS, {"mine": {"class": f"{code}:Recentred"}}]
+    return folder, build(write_study(folder, methods=methods), report=True)
 
 
 def number(flag, line):
@@ -173,7 +176,7 @@ def test_plain_snakemake_asks_for_gpus_to_train_only_and_reports_a_refusal(
         assert "--gpus" not in line
     assert "Error: SLURM refused it: sbatch: error: Requested node configuration" in done.stderr
     rows = read_rows(tmp_path / "results/small/scores.csv")
-    assert {row["method"] for row in rows if row["role"] == "new"} == {"wiener"}
+    assert {row["method"] for row in rows if row["role"] == "new"} == {"wiener", "mine"}
 
 
 def test_downloads_stay_here_and_a_killed_runs_jobs_are_cancelled(slurm, serve, tmp_path):

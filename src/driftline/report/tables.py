@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pylatexenc.latexencode import unicode_to_latex
 from tabulate import tabulate
 
 from driftline.report.results import METRIC_NAMES, Results
@@ -34,11 +35,13 @@ class Table:
         (folder / f"{self.name}.tex").write_text(self._latex(), encoding="utf-8")
 
     def _latex(self) -> str:
-        # Tabulate escapes only cells, so the caption passes through as the one cell of a table.
-        caption = tabulate([[self.caption]], tablefmt="latex").splitlines()[2].removesuffix("\\\\")
-        body = tabulate(self.cells, self.header, "latex_booktabs", disable_numparse=True)
-        lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption.strip()}}}", body]
-        return "\n".join([*lines, r"\end{table}", ""])
+        header, *rows = (
+            " & ".join(map(_for_latex, row)) + r" \\" for row in [self.header, *self.cells]
+        )
+        lines = [r"\begin{table}", r"\centering", rf"\caption{_for_latex(self.caption)}"]
+        lines += [rf"\begin{{tabular}}{{{'l' * len(self.header)}}}", r"\toprule", header]
+        lines += [r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        return "\n".join([*lines, ""])
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -136,3 +139,9 @@ def with_spread(mean: float, spread: float) -> str:
 
 def _for_markdown(texts: list[str]) -> list[str]:
     return [MARKDOWN_SIGNS.sub(r"\\\g<0>", text) for text in texts]
+
+
+def _for_latex(text: str) -> str:
+    """In braces, or a row's leading `[` or `*` would be an argument of the line break before it."""
+    escaped = unicode_to_latex(text, unknown_char_warning=False).replace("|", r"\textbar{}")
+    return f"{{{escaped}}}"
