@@ -36,7 +36,7 @@ datasets:
       - steady-cyclegan
   papers:                                   # the README's figure
     seeds: 1
-    methods: [wiener: {access: [unlabelled, zero-shot]}, cyclegan, unspc, steady]
+    methods: [wiener: {access: [unlabelled, zero-shot]}, cyclegan, unspc, nomad, steady]
   pairs:
     seeds: 1
     protocol: {source_days: pairs}

@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from driftline.bundle import Bundle
 from driftline.conformance.problem import SOURCE, TEST, Trained, tuned_counts
 from driftline.conformance.report import run_of
 from driftline.errors import InputError
+from driftline.methods.own import objects
 from driftline.study.expand import expand_file
 from driftline.training import frontend
 from driftline.training.settings import Unsmoothed
@@ -129,6 +131,52 @@ def test_only_an_edit_to_its_code_reruns_it_and_nothing_else(example, tmp_path):
     assert planned() == {"recentred"}
 
 
+def test_a_helper_on_its_own_path_and_a_file_that_a_setting_names_count_too(tmp_path):
+    write_days(lab := tmp_path / "lab", "ab")
+    (shared := tmp_path / "common").mkdir()
+    (lab / "mine.py").write_text(f"""{EXAMPLE}
+import sys
+sys.path.insert(0, "../common")
+from helper import VALUE
+class Sum(Recentred):
+    def __init__(self, weights):
+        super().__init__()
+        self.value = VALUE + np.loadtxt(weights)
+    def predict(self, signal):
+        return np.full((len(signal), 2), self.value)
+""")
+    study = write_study(lab, methods=[{"mine": {"class": "mine.py:Sum", "weights": "w.txt"}}])
+    (lab / "w.txt").write_text("100")
+    for value in 1, 20:
+        (shared / "helper.py").write_text(f"VALUE = {value}")
+        command("run", study, cwd=tmp_path)
+        results = driftline.open_results(tmp_path / "results/small")
+        assert (results.predictions("mine", recording="b").decoded == value + 100).all()
+    (lab / "w.txt").write_text("300")
+    assert "fit/mine" in command("run", study, "--dry-run", cwd=tmp_path).stdout
+
+
+def test_two_classes_cannot_be_given_each_others_helper(own, tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "twin_helper.py").touch()
+        (tmp_path / name / f"twin_{name}.py").write_text(f"import twin_helper\n{EXAMPLE}")
+    methods = [{name: {"class": f"{name}/twin_{name}.py:Recentred"}} for name in "ab"]
+    with pytest.raises(InputError, match=r"could be .*a/twin_helper.py or .*b/twin_helper.py"):
+        expand_file(write_study(tmp_path, methods=methods))
+
+
+def test_switches_infinities_and_names_arrive_as_typed(own):
+    lines = """
+class Typed(Recentred):
+    def __init__(self, centred=True, precision="half", day=None, limit=1.0):
+        self.given = centred, precision, day, limit
+"""
+    given = {"centred": "no", "precision": "no", "day": "0821", "limit": "-.inf"}
+    run = run_of({"a": {"class": own(lines, "Typed"), **given}})
+    assert objects.made(vars(run.fit_settings), 0, "cpu").given == (False, "no", "0821", -np.inf)
+
+
 def test_a_class_is_handed_only_what_its_access_grants(own, tmp_path):
     spy = """
 class Spy(Recentred):
@@ -149,12 +197,20 @@ class Shots(Spy):
         assert (found == expected).all()
 
 
-@pytest.mark.parametrize("peek", ["signal - signal.mean(0) + 12", "np.roll(signal, -1, axis=0)"])
+@pytest.mark.parametrize(
+    "peek",
+    [
+        "super().predict(np.abs(signal - signal.mean(0) + 12))",
+        "super().predict(np.roll(signal, -1, axis=0))",
+        "super().predict(signal.reshape(-1, 10, 12).mean(1).repeat(10, axis=0))",
+        "np.vstack([[np.nan, np.nan], super().predict(np.roll(signal, -1, axis=0))[1:]])",
+    ],
+)
 def test_reading_ahead_fails_unless_it_is_declared_and_is_then_offline(own, tmp_path, peek):
     lines = f"""
 class Peeks(Recentred):
     def predict(self, signal):
-        return super().predict(np.abs({peek}))
+        return {peek}
 class Admits(Peeks):
     causal = False
 """
@@ -232,6 +288,9 @@ class Nearest:
         ("", {"class": "sklearn.svm.SVRR"}, "Did you mean 'SVR'"),
         ("", {"class": "sklearn.decomposition.PCA"}, "no class with `fit` and `predict`"),
         ("", {"penlty": 1}, "methods.mine.penlty: unknown key. Did you mean 'penalty'"),
+        ("", {"class": "sklearn.linear_model.Ridge", "random_state": 0}, "the study's `seeds`"),
+        ("Recentred.__init__ = lambda s, Q, q: None", {}, "are 'q' in lower case"),
+        ("Recentred.__init__ = lambda s, variant: None", {"variant": "a"}, "Rename that argument"),
         ("1 / 0", {}, r"at line \d+ of .*own-\d+.py: ZeroDivisionError"),
         ("del Recentred.adapt; Recentred.access = 'unlabelled'", {}, "needs an `adapt`"),
         ("Recentred.predict = lambda s, x: x", {}, r"shape \(160, 12\). Return one of \(160, 2\)"),
@@ -272,3 +331,11 @@ class Faulty(Recentred):
 """
     with pytest.raises(AssertionError, match=fault):
         driftline.check_method(own(lines, "Faulty"))
+
+
+def test_a_file_is_checked_as_it_is_now(own):
+    driftline.check_method(location := own())
+    peeks = "Recentred.rates = lambda self, signal: signal[::-1]"
+    Path(location.rpartition(":")[0]).write_text(f"{EXAMPLE}\n{peeks}")
+    with pytest.raises(AssertionError, match="changes with later inputs"):
+        driftline.check_method(location)

@@ -1,12 +1,17 @@
 """`driftline check` and `driftline.check_method`."""
 
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftline.conformance.checks import CHECKS, NotApplicableError
 from driftline.conformance.problem import SHOTS, Trained
 from driftline.errors import DeclinedError, InputError
+from driftline.store.code import own_modules
 from driftline.study.load import parse_study
+from driftline.study.own_class import locate
 from driftline.study.runs import Run, resolve_runs
 
 
@@ -38,6 +43,9 @@ def findings(location: str, settings: Mapping[str, Any]) -> Iterator[Finding]:
             check(trained)
         except NotApplicableError:
             continue
+        except InputError as error:  # Every later check would say the same.
+            yield Finding("decodes", str(error))
+            return
         except AssertionError as error:
             yield Finding(name, str(error) or "an assertion of its own failed")
         else:
@@ -45,6 +53,24 @@ def findings(location: str, settings: Mapping[str, Any]) -> Iterator[Finding]:
 
 
 def check_method(method: type | str, /, **settings: Any) -> None:
-    location = method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
-    if faults := [str(each) for each in findings(location, settings) if each.fault]:
+    if isinstance(method, type):
+        found = [*findings(f"{method.__module__}:{method.__qualname__}", settings)]
+    elif isinstance(method, str):
+        with _read_again(method):
+            found = [*findings(method, settings)]
+    else:
+        raise InputError("give the class and its settings, as in check_method(Ridge, alpha=3).")
+    if faults := [str(each) for each in found if each.fault]:
         raise AssertionError("\n".join(faults))
+
+
+@contextmanager
+def _read_again(location: str) -> Iterator[None]:
+    """In a notebook, the files may have been edited since they were imported."""
+    definition, root, _ = locate(location, Path.cwd())
+    names = sys.modules.keys() & own_modules(definition, root)
+    imported = {name: sys.modules.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        sys.modules.update(imported)

@@ -93,6 +93,7 @@ class Method:
     # What its functions load by import string, given the fit's settings. It joins their keys.
     loads: Callable[[Any], Sequence[str]] = lambda settings: ()
     root: str = ""  # for a user's class, the folder that it may be imported from
+    folder: str = ""  # and the one that it runs in
     extra: str = ""  # of Driftline's, if it needs one
 
     @property

@@ -24,7 +24,6 @@ AS_OPTIONS = {
     r"[Aa]dd (it|one|the file|the copy) to data\.exclude": r"leave \1 out",
     r"data\.files: | or, if each day has a folder, set data\.group to folder": "",
     r"methods\.[\w-]+\.": "--set ",
-    r"^methods:": "--method:",
 }
 
 

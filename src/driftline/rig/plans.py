@@ -13,6 +13,7 @@ import numpy as np
 from driftline.bundle import Bundle
 from driftline.downloads.cache import Cache
 from driftline.errors import InputError, choices
+from driftline.methods.registry import REGISTRY
 from driftline.protocols.access import ACCESS
 from driftline.runner.publish import read_provenance
 from driftline.runner.workspace import Workspace
@@ -51,6 +52,11 @@ def from_options(
         raise InputError(
             "give recordings and each --target once, or --study. `driftline inspect FILE` lists "
             "what can be a target."
+        )
+    if method.lower() not in REGISTRY:
+        raise InputError(
+            f"--method: '{method}' is not built in, and a decoder file holds no code. "
+            f"{choices(method, REGISTRY)}"
         )
     data = {
         "files": "given",
@@ -132,8 +138,8 @@ def _winner(study: Study, dataset: str, workspace: Workspace) -> tuple[float, Ru
             scored.append((sum(scores) / len(scores), run))
     if not scored:
         raise InputError(
-            f"{workspace.results} has no causal run that scored without a new day's labels. Add "
-            "`steady` to the study, and run it."
+            f"{workspace.results} has no built-in, causal run that scored without a new day's "
+            "labels. Add `steady` to the study, and run it."
         )
     score, best = max(scored, key=lambda each: each[0])
     graph = Graph.from_json(provenance["graph"])

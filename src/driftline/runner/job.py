@@ -50,7 +50,7 @@ class Runner:
             return work()
         except InputError as error:
             self.causes[name] = str(error)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # A user's class may call sys.exit.
             traceback.print_exc()
             self.causes[name] = f"{type(error).__name__}: {' '.join(str(error).split())}"
 

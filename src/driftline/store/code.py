@@ -5,9 +5,10 @@ Our own modules and the user's count by their text, and installed libraries by t
 
 import ast
 import hashlib
+import importlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -37,10 +38,28 @@ def reachable(*functions: str, root: str = "") -> dict[str, dict[str, str]]:
             continue
         if version := _version(top, root):
             libraries[top] = version
-        elif found := _read(module, root):
-            code[module], imports = found
+        elif path := _path(module, root):
+            code[module], imports = _read(module, path)
             waiting += imports
     return {"code": dict(sorted(code.items())), "libraries": dict(sorted(libraries.items()))}
+
+
+def import_own(*functions: str, root: str) -> None:
+    """Comes before their key is taken, since a user's module may add folders to `sys.path`."""
+    if root not in sys.path:
+        sys.path.append(root)
+    if not (modules := [m for f in functions if (m := f.partition(":")[0]) not in sys.modules]):
+        return
+    reachable(*functions, root=root)  # Read first, so that an edit during the import is noticed.
+    for module in modules:
+        importlib.import_module(module)
+    for search in reachable, _version, _path, _places:
+        search.cache_clear()
+
+
+def own_modules(function: str, root: str) -> list[str]:
+    code = reachable(function, root=root)["code"]
+    return [module for module in code if module.partition(".")[0] != PACKAGE]
 
 
 def edited_since(code: dict[str, str], root: str = "") -> list[str]:
@@ -48,11 +67,16 @@ def edited_since(code: dict[str, str], root: str = "") -> list[str]:
     return [module for module, digest in code.items() if _digest(_path(module, root)) != digest]
 
 
+def files_of(module: str, folders: Iterable[Path]) -> list[Path]:
+    """Every file that could be imported under this name."""
+    stems = [folder.joinpath(*module.split(".")) for folder in folders]
+    files = (f for s in stems for f in (s / "__init__.py", s.with_name(f"{s.name}.py")))
+    return [file for file in files if file.is_file()]
+
+
 @cache
-def _read(module: str, root: str) -> tuple[str, list[str]] | None:
-    """A module's digest and imports, or None if the name is not that of a module."""
-    if not (path := _path(module, root)) or not path.is_file():
-        return None
+def _read(module: str, path: Path) -> tuple[str, list[str]]:
+    """A module's digest and imports."""
     parent = module.rpartition(".")[0]
     imports = [parent] if parent else []
     with suppress(SyntaxError, ValueError, ImportError):  # Importing it will say so, if it is used.
@@ -61,23 +85,28 @@ def _read(module: str, root: str) -> tuple[str, list[str]] | None:
     return _digest(path), imports
 
 
+@cache
 def _path(module: str, root: str) -> Path | None:
-    top, *inner = module.split(".")
-    if not (place := _place(top, root)) or place.is_file():
-        return None if inner else place
-    stem = place.joinpath(*inner)
-    file = stem.with_name(f"{stem.name}.py")
-    return file if inner and file.is_file() else stem / "__init__.py"
+    """None, if the name is not that of a module."""
+    top = module.partition(".")[0]
+    places = _places(top, root)
+    if places and places[0].is_file():
+        return places[0] if module == top else None
+    inner = module.partition(".")[2] or "__init__"
+    return next(iter(files_of(inner, places)), None)
 
 
 @cache
-def _place(top: str, root: str) -> Path | None:
-    """The folder of a package, or the file of a module."""
+def _places(top: str, root: str) -> list[Path]:
+    """The folders of a package, or the file of a module."""
     if top == PACKAGE:
-        return SOURCE_ROOT / PACKAGE
-    if not (spec := find_spec(top) or PathFinder.find_spec(top, [root] if root else [])):
-        return None
-    return Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+        return [SOURCE_ROOT / PACKAGE]
+    spec = None
+    with suppress(ValueError):  # A notebook's own module has none.
+        spec = find_spec(top) or PathFinder.find_spec(top, [root] if root else [])
+    if not spec:
+        return []
+    return [*map(Path, spec.submodule_search_locations or [spec.origin or ""])]
 
 
 def _digest(path: Path | None) -> str:
@@ -100,8 +129,8 @@ def _imports(tree: ast.AST, package: str) -> Iterator[str]:
 @cache
 def _version(top: str, root: str) -> str:
     """Nothing, for code that can change under one version: that from a folder or a repository."""
-    place = None if top == PACKAGE else _place(top, root)
-    if not place or not _holds_libraries(place.parent):
+    places = [] if top == PACKAGE else _places(top, root)
+    if not places or not _holds_libraries(places[0].parent):
         return ""
     found = [*metadata.distributions(name=DISTRIBUTIONS.get(top, top))] or [
         metadata.distribution(name) for name in _providers().get(top, ())

@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 import platform
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import chdir
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from pydantic import validate_call
 
 from driftline.errors import InputError, about
-from driftline.store.code import edited_since, reachable
+from driftline.store.code import edited_since, import_own, reachable
 from driftline.store.digests import digest_value
 from driftline.store.objects import Store
 
@@ -27,8 +27,10 @@ class Task:
     settings: dict[str, Any] = field(default_factory=dict)  # plain JSON values
     inputs: dict[str, Any] = field(default_factory=dict)  # names, in any nest of lists and dicts
     calls: list[str] = field(default_factory=list)  # functions that the step loads by name
+    reads: dict[str, str] = field(default_factory=dict)  # digests of files that those open
     # The rest is not part of the key.
-    root: str = ""  # a further folder that those may be imported from
+    root: str = ""  # a further folder that they may be imported from
+    folder: str = ""  # where they run, if it matters
     job: str = ""
     subject: str = ""  # what an error message is about
     seconds: float = 0  # rough CPU time, if it is slow
@@ -95,8 +97,11 @@ class Graph:
 
         Its key is taken anew, since code or data may have changed since the graph was planned.
         """
-        with about(self.tasks[name].subject):
-            recipe = self._recipe(self.tasks[name], store)
+        task = self.tasks[name]
+        with about(task.subject), chdir(task.folder or "."):
+            if task.root:
+                import_own(*task.calls, root=task.root)
+            recipe = self._recipe(task, store)
             key = digest_value(recipe)
             stored = store.find(key)
             self.results[name] = Result(key, stored or self._compute(name, key, recipe, store))
@@ -114,6 +119,7 @@ class Graph:
             "step": task.step,
             "settings": task.settings,
             "inputs": replace_names(task.inputs, digest),
+            **({"reads": task.reads} if task.reads else {}),
             **reachable(task.step, *task.calls, root=task.root),
         }
 
@@ -121,8 +127,6 @@ class Graph:
         task = self.tasks[name]
         inputs = replace_names(task.inputs, lambda each: self._checked_path(each, store))
         step = validate_call(pkgutil.resolve_name(task.step))
-        if task.root and task.root not in sys.path:
-            sys.path.append(task.root)
         for function in task.calls:  # Importing is not timed.
             importlib.import_module(function.partition(":")[0])
         checkpoint = store.checkpoints / key

@@ -5,11 +5,13 @@ A multi-task run makes the same `fit` and `adapt` tasks for every target, so the
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftline.methods.interface import OnNewDay, Stage
 from driftline.study.builder import TUNED, Builder
 from driftline.study.days import DayTasks
+from driftline.study.own_class import files_named
 from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import plain
@@ -197,7 +199,9 @@ class Decoder:
         runs = self.run.candidates or [self.run]
         calls += sorted({each for run in runs for each in run.method.loads(run.fit_settings)})
         step, settings = f"decode:{step}", {"call": call}
-        scheduling["root"] = self.run.method.root
+        if (method := self.run.method).root:
+            reads = files_named([plain(run.fit_settings) for run in runs], Path(method.folder))
+            scheduling |= {"root": method.root, "folder": method.folder, "reads": reads}
         return self.builder.add(
             name, step, job=job, settings=settings, inputs=inputs, calls=calls, **scheduling
         )

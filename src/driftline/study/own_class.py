@@ -1,12 +1,16 @@
-"""Finding the class that a study names, in a file or a package."""
+"""Finding the class that a study names, in a file or a package, and the files that it uses."""
 
 import importlib
 import sys
 import traceback
+from contextlib import chdir, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftline.errors import InputError, choices
+from driftline.store.code import files_of, own_modules
+from driftline.store.digests import digest_file
 
 EXAMPLES = "as in mine.py:Mine or sklearn.linear_model.Ridge"
 
@@ -24,19 +28,47 @@ def locate(location: object, folder: Path) -> Located:
     place = place.rstrip(": ")  # as pytest writes it
     if not place or not name.isidentifier() or name == "py":
         raise InputError(f"name a file or module and its class, {EXAMPLES}.")
-    file = None
+    file, study_folder = None, folder
     if place.endswith(".py"):
         file = folder / Path(place.replace("\\", "/")).expanduser()
         place, folder = _module_at(file)
     if str(folder) not in sys.path:
         sys.path.append(str(folder))  # Last, so that no file there hides a library.
-    module = _imported(place, folder)
+    with chdir(study_folder):
+        module = _imported(place, folder)
     if file and not (getattr(module, "__file__", None) and file.samefile(module.__file__)):
         raise InputError(f"another module is named '{place}' too. Rename {file}.")
     if not hasattr(module, name):
         known = [key for key, each in vars(module).items() if hasattr(each, "fit")]
         raise InputError(f"{place} has no '{name}'. {choices(name, known)}")
     return Located(f"{place}:{name}", str(_root_of(place) or folder), getattr(module, name))
+
+
+def check_unambiguous(definition: str, root: str) -> None:
+    """A study's classes share one `sys.path`, so one could be given another's `utils.py`."""
+    for module in own_modules(definition, root):
+        files = sorted({file.resolve() for file in files_of(module, map(Path, sys.path))})
+        if files[1:]:
+            raise InputError(
+                f"it uses '{module}', which could be {files[0]} or {files[1]}. Rename one."
+            )
+
+
+def files_named(setting: Any, folder: Path) -> dict[str, str]:
+    """The digests of the files that a setting names, at any depth."""
+    if isinstance(setting, dict | list):
+        values = setting.values() if isinstance(setting, dict) else setting
+        return {k: v for each in values for k, v in files_named(each, folder).items()}
+    with suppress(OSError, RuntimeError):  # Most texts are no path.
+        if isinstance(setting, str) and (file := folder / Path(setting).expanduser()).is_file():
+            return {setting: _digest(file, file.stat().st_ctime_ns)}
+    return {}
+
+
+@cache
+def _digest(file: Path, changed_ns: int) -> str:
+    """Once, and not for each of a run's tasks."""
+    return digest_file(file)
 
 
 def _module_at(file: Path) -> tuple[str, Path]:

@@ -1,6 +1,7 @@
 """The user's class becomes a `Method`: its arguments are settings, and its attributes the rest."""
 
 import inspect
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import field, make_dataclass
 from math import isfinite
@@ -23,13 +24,15 @@ from driftline.training.settings import Filtered, Lagged
 DECODER, ESTIMATOR = "driftline.methods.own.decoder", "driftline.methods.own.estimator"
 TAKEN = {"class", "definition", "device", *keys_of(RunOptions), *keys_of(Family)}
 WORDS = {"true": True, "false": False, "null": None, "~": None}
+SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
-def own_method(location: object, folder: Path) -> Method:
-    definition, root, found = locate(location, folder)
+def own_method(entry: Mapping[str, Any], folder: Path) -> Method:
+    definition, root, found = locate(entry["class"], folder)
     name, kind = definition.partition(":")[2], found if inspect.isclass(found) else type(found)
     is_estimator = _is_estimator(name, found, kind)
     arguments = objects.parameters(found)
+    _check_names(name, arguments, entry)
 
     def stage(function: str, settings: type[Settings] = Settings) -> Stage:
         seconds, on_gpu = float(getattr(found, "seconds", 10)), "device" in arguments
@@ -59,7 +62,19 @@ def own_method(location: object, folder: Path) -> Method:
         fixed=("definition",),
         loads=lambda settings: [definition],
         root=root,
+        folder=str(folder.absolute()),
     )
+
+
+def _check_names(name: str, arguments: Collection[str], entry: Collection[str]) -> None:
+    keys = [each.lower() for each in arguments]
+    for key in keys:
+        if keys.count(key) > 1:
+            raise InputError(f"two arguments of {name} are '{key}' in lower case. Rename one.")
+        if key in entry and (objects.is_seed(key) or key == "device"):
+            raise InputError(f"the study's `seeds` and `device` set {name}'s `{key}`. Remove it.")
+        if key in entry and key in TAKEN:
+            raise InputError(f"`{key}` is a key of every entry. Rename that argument of {name}.")
 
 
 def _is_estimator(name: str, found: Any, kind: type) -> bool:
@@ -104,7 +119,9 @@ def _settings(definition: str, arguments: dict[str, Any], base: type[Settings]) 
             continue
         # Such as "1", which would come back as a number.
         is_text = isinstance(default, str) and _typed(default) is not default
-        kind = str if is_text else Annotated[Any, BeforeValidator(_typed)]
+        kind: Any = str if is_text else Annotated[Any, BeforeValidator(_typed)]
+        if not isinstance(default, str):  # There, "no" may be one of the choices.
+            kind = Annotated[kind, BeforeValidator(_as_switch)]
         given = default if _is_plain(default) else objects.UNSET
         fields.append((key, kind, field() if default is inspect.Parameter.empty else given))
     return make_dataclass("OwnSettings", fields, bases=(base,), frozen=True, kw_only=True)
@@ -114,14 +131,18 @@ def _is_plain(value: Any) -> bool:
     return type(value) in (str, bool, int, NoneType) or (type(value) is float and isfinite(value))
 
 
+def _as_switch(value: Any) -> Any:
+    return SWITCHES.get(value.lower(), value) if isinstance(value, str) else value
+
+
 def _typed(value: Any) -> Any:
     """A study file is read as text. These are typed as Python or YAML would type them."""
     if isinstance(value, list):
         return [*map(_typed, value)]
     if isinstance(value, dict):
         return {key: _typed(each) for key, each in value.items()}
-    if not isinstance(value, str):
-        return value
+    if not isinstance(value, str) or (value.isdigit() and value[0] == "0" and value != "0"):
+        return value  # A name such as 0821 keeps its zero.
     for number in int, float:
         with suppress(ValueError):
             if isfinite(found := number(value)):

@@ -15,6 +15,7 @@ from driftline.methods.registry import REGISTRY, load_method
 from driftline.protocols.access import ACCESS
 from driftline.protocols.settings import Order
 from driftline.settings import Settings
+from driftline.study.own_class import check_unambiguous
 from driftline.study.own_method import own_method
 from driftline.study.schema import Family, Named, RunOptions, Study
 from driftline.study.validation import keys_of, parse, plain
@@ -102,12 +103,16 @@ def resolve_runs(study: Study, only: Sequence[str] = (), rehearse: bool = False)
 def _own_methods(entries: Sequence[tuple[str, Given]], folder: Path) -> dict[str, Method]:
     locations: dict[str, object] = {}
     methods = {}
-    for name, location in ((name, given["class"]) for name, given in entries if "class" in given):
+    for name, given in (entry for entry in entries if "class" in entry[1]):
+        location = given["class"]
         parse(Named, {"name": name}, ("methods", name))
         with about(f"methods.{name}.class"):
             if name in (*REGISTRY, "ensemble") or locations.setdefault(name, location) != location:
                 raise InputError(f"'{name}' is another method's name. Give this one its own.")
-            methods[name] = own_method(location, folder)
+            methods[name] = own_method(given, folder)
+    for name, method in methods.items():
+        with about(f"methods.{name}.class"):
+            check_unambiguous(method.loads(None)[0], method.root)
     return methods
 
 

@@ -20,6 +20,7 @@ from driftline.training.context import Context
 
 UNSET = "(its default)"  # in place of one that JSON cannot hold
 SEEDS = ("seed", "random_state")
+INFINITIES = ("inf", "-inf", ".inf", "-.inf")
 PROBED_ROWS = 400
 
 
@@ -52,10 +53,18 @@ def made(settings: Mapping[str, Any], seed: int, device: str, ours: Iterable[str
         elif name == "device":
             given[name] = device
         elif name not in ours and (value := settings.get(name.lower(), UNSET)) != UNSET:
-            as_tuple = isinstance(default, tuple) and isinstance(value, list)
-            given[name] = tuple(value) if as_tuple else copy.deepcopy(value)
+            given[name] = _like(default, value)
     seed_globals(seed)
     return found(**given) if inspect.isclass(found) else copy.deepcopy(found).set_params(**given)
+
+
+def _like(default: Any, value: Any) -> Any:
+    """JSON holds no tuple and no infinity."""
+    if isinstance(default, tuple) and isinstance(value, list):
+        return tuple(value)
+    if isinstance(value, str) and not isinstance(default, str) and value.lower() in INFINITIES:
+        return float(value.replace(".", ""))
+    return copy.deepcopy(value)
 
 
 def seed_globals(seed: int) -> None:
@@ -97,11 +106,13 @@ def shaped(values: Any, shape: tuple[int, ...], call: str) -> Array:
 def check_causal(predict: Callable[[Array], Array], rows: Array, name: str) -> None:
     """Otherwise a centred filter, or statistics of the test part, would pass as causal."""
     rows = rows[:PROBED_ROWS]
-    cut, changed = (len(rows) + 1) // 2, rows.copy()
-    changed[cut:] = 2 * rows[cut:][::-1] + rows.std()
-    before, after = predict(rows.copy())[:cut], predict(changed)[:cut]
-    if (np.abs(before - after) > 1e-4 * np.abs(before).max()).any():
-        raise InputError(
-            f"{name}'s output changes with later inputs. If that is meant, give the class "
-            "`causal = False`, which marks its scores as offline. If it is random, take a `seed`."
-        )
+    before, middle = predict(rows.copy()), (len(rows) + 1) // 2
+    tolerance = 1e-4 * np.abs(before[np.isfinite(before)]).max(initial=0)
+    for cut in middle, middle + 1:  # No block of bins ends at both.
+        changed = np.concatenate([rows[:cut], 2 * rows[cut:][::-1] + rows.std()])
+        if not np.allclose(predict(changed)[:cut], before[:cut], 0, tolerance, equal_nan=True):
+            raise InputError(
+                f"{name}'s output changes with later inputs. If that is meant, give the class "
+                "`causal = False`, which marks its scores as offline. If it is random, take a "
+                "`seed`."
+            )
