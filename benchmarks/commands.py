@@ -35,7 +35,7 @@ COMMANDS = {
     "`run --dry-run`": "run study.yaml --dry-run",
     "`run`": "run study.yaml --cores 2",
     "`run`, with nothing to do": "run study.yaml",
-    "`figures`": "figures study",
+    "`figures`, with nothing to redraw": "figures study",
     "`explain`": "explain results/study/scores.csv",
     "`verify`": "verify",
     "`gc`": "gc",

@@ -1,9 +1,9 @@
 """Running a command under a stopwatch."""
 
-import os
+import json
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from typing import NamedTuple
 
@@ -18,20 +18,23 @@ class Measured(NamedTuple):
 
 
 def measure(*command: object, cwd: object = None) -> Measured:
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        if status:
-            sys.exit(output.read())
-        bytes_in_unit = 1 if sys.platform == "darwin" else 1024
-        peak_mb, cpu_seconds = (
-            usage.ru_maxrss * bytes_in_unit / 1e6,
-            usage.ru_utime + usage.ru_stime,
-        )
-        return Measured(seconds, peak_mb, output.read(), cpu_seconds)
+    """Through a small process, since a command's peak memory starts at that of its parent."""
+    done = subprocess.run(
+        [sys.executable, __file__, *map(str, command)], cwd=cwd, capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return Measured(*json.loads(done.stdout))
+
+
+def _measure_here(command: list[str]) -> Measured:
+    start = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode:
+        sys.exit(done.stdout)
+    peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Measured(seconds, peak_mb, done.stdout, usage.ru_utime + usage.ru_stime)
 
 
 def judge(what: str, value: float, limit: float, unit: str = "") -> bool:
@@ -40,3 +43,7 @@ def judge(what: str, value: float, limit: float, unit: str = "") -> bool:
         f"{what}: {value:.2f}{unit} (target: at most {limit:g}{unit}) {'ok' if met else 'MISSED'}"
     )
     return met
+
+
+if __name__ == "__main__":
+    print(json.dumps(_measure_here(sys.argv[1:])))

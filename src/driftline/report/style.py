@@ -22,7 +22,7 @@ WIDTH = 7.0  # inches: both columns of a paper
 # Okabe and Ito's colour-blind-safe palette, with grey for its faint yellow; then Tol's muted one.
 COLOURS = ["#707070", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#000000", "#0072B2", "#CC79A7"]
 COLOURS += ["#332288", "#999933", "#882255", "#44AA99", "#AA4499"]
-COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#EE7733"]
+COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#8866DD"]
 COLOURS += ["#B8860B", "#6699CC", "#004488", "#BB5566", "#228833"]
 MARKERS = (
     "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
