@@ -133,9 +133,9 @@ def test_tables_2_and_3_compute_each_distinct_fit_and_adaptation_once(monkeypatc
         len({(row["method"], row["variant"]) for row in expansion.timed if in_tables(row)})
         == 10 + 14
     )
-    # Fits: static, and one for each α. Adaptations: rpd's rescaling, UnSPC, 6 ablations, 10 values.
+    # Fits: static, and one for each α. Adaptations: rpd's rescaling, UnSPC, 7 ablations, 10 values.
     counts = stages_of(expansion, in_tables)
-    assert (counts["fit"], counts["adapt"]) == (5, 18)
+    assert (counts["fit"], counts["adapt"]) == (5, 19)
     shared = {
         row["task"] for row in expansion.timed if in_tables(row) and row["variant"] == "default"
     }
