@@ -90,7 +90,7 @@ def from_study(path: Path, results: Path, dataset: str, files: Sequence[Path], l
     why = f", which scored {score:.3f}"
     if files:
         return Plan(study, run, _days_of(files, study), why)
-    own, others = find_days(study.data, path.parent.resolve(), Cache.default())
+    own, others = find_days(study.data, Path(study.folder), Cache.default())
     return Plan(study, run, (others or own)[-latest:], why)
 
 

@@ -28,20 +28,20 @@ def locate(location: object, folder: Path) -> Located:
     place = place.rstrip(": ")  # as pytest writes it
     if not place or not name.isidentifier() or name == "py":
         raise InputError(f"name a file or module and its class, {EXAMPLES}.")
-    file, study_folder = None, folder
+    file, root = None, folder
     if place.endswith(".py"):
         file = folder / Path(place.replace("\\", "/")).expanduser()
-        place, folder = _module_at(file)
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # Last, so that no file there hides a library.
-    with chdir(study_folder):
-        module = _imported(place, folder)
+        place, root = _module_at(file)
+    if str(root) not in sys.path:
+        sys.path.append(str(root))  # Last, so that no file there hides a library.
+    with chdir(folder):
+        module = _imported(place, root)
     if file and not (getattr(module, "__file__", None) and file.samefile(module.__file__)):
         raise InputError(f"another module is named '{place}' too. Rename {file}.")
     if not hasattr(module, name):
         known = [key for key, each in vars(module).items() if hasattr(each, "fit")]
         raise InputError(f"{place} has no '{name}'. {choices(name, known)}")
-    return Located(f"{place}:{name}", str(_root_of(place) or folder), getattr(module, name))
+    return Located(f"{place}:{name}", str(_root_of(place) or root), getattr(module, name))
 
 
 def check_unambiguous(definition: str, root: str) -> None:

@@ -25,6 +25,7 @@ PROBED_ROWS = 400
 
 
 def find(definition: str) -> Any:
+    """Not by `pkgutil.resolve_name`, which refuses a file named as in my-method.py."""
     module, _, name = definition.partition(":")
     return getattr(importlib.import_module(module), name)
 
