@@ -15,8 +15,10 @@ import numpy as np
 import pytest
 from pynwb import NWBHDF5IO, NWBFile, TimeSeries
 from pynwb.ecephys import ElectricalSeries
+from typer.testing import CliRunner
 from zarr.storage import MemoryStore
 
+from driftline.cli import app
 from driftline.downloads.fetch import fetch_all
 from driftline.methods.registry import load_method
 from driftline.recordings.formats import load_format
@@ -130,6 +132,16 @@ def command(*arguments, cwd, module="driftline.cli", python_path=None, check=Tru
     )
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
+
+
+def driftline_(*arguments):
+    """Run a command in this process, which is quicker. Returns what it printed."""
+    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).output
+
+
+def stepped(decoder, counts):
+    decoder.reset()
+    return np.array([decoder.step(each) for each in counts])
 
 
 @contextmanager

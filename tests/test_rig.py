@@ -9,13 +9,11 @@ import numpy as np
 import pytest
 from pynwb import NWBHDF5IO
 from sklearn.metrics import r2_score
-from support import build, command, quick, read_rows, write_binned, write_study
+from support import build, command, driftline_, quick, read_rows, stepped, write_binned, write_study
 from test_methods import METHODS
-from typer.testing import CliRunner
 
 import driftline
 from driftline.bundle import Bundle
-from driftline.cli import app
 from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.methods.registry import load_method
@@ -25,10 +23,6 @@ from driftline.study.expand import expand_file
 BINS, ELECTRODES = 1400, [*range(12)]
 TARGETS = "--target", "cursor_pos", "--velocity-of", "cursor_pos"
 CAUSAL = [name for name in METHODS if load_method(name).stream]
-
-
-def driftline_(*arguments):
-    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).output
 
 
 def settings_of(name):
@@ -61,11 +55,6 @@ def rig(tmp_path_factory):
     )
     driftline_("adapt", folder / "decoder", folder / "day1.nwb", "-o", folder / "today")
     return folder
-
-
-def stepped(decoder, counts):
-    decoder.reset()
-    return np.array([decoder.step(each) for each in counts])
 
 
 @pytest.mark.parametrize("name", CAUSAL)
