@@ -25,10 +25,11 @@ class Day:
     position: np.ndarray
     trials: dict
     electrodes: list = field(default_factory=lambda: list(range(1, CHANNELS + 1)))
+    arrays: list | None = None  # one for each of those
     labels: bool = False  # The electrodes' ids are row numbers, and a column names them.
     step: float | None = 0.05  # None for spike times
     subject: str | None = None
-    observed: list | None = None
+    observed: list | dict | None = None  # every unit's intervals, or by row those that differ
     names: tuple = ("counts", "cursor_pos")
     signal: object = dict  # Each of these changes the arguments of a series.
     behaviour: object = dict
@@ -56,20 +57,26 @@ def save(day, path):
     nwb = NWBFile("made for a test", path.stem, day.start)
     if day.subject:
         nwb.subject = Subject(subject_id=day.subject)
-    group = nwb.create_electrode_group("array", "", "M1", nwb.create_device(name="array"))
-    distinct = list(dict.fromkeys(day.electrodes))
-    for row, electrode in enumerate(distinct):
-        nwb.add_electrode(id=row if day.labels else electrode, group=group, location="M1")
+    device, arrays = nwb.create_device(name="array"), day.arrays or ["array"] * len(day.electrodes)
+    groups = {name: nwb.create_electrode_group(name, "", "M1", device) for name in {*arrays}}
+    places = list(zip(arrays, day.electrodes, strict=True))
+    distinct = list(dict.fromkeys(places))
+    for row, (array, electrode) in enumerate(distinct):
+        number = row if day.labels else electrode
+        nwb.add_electrode(id=number, group=groups[array], location="M1", enforce_unique_id=False)
     if day.labels:
-        nwb.add_electrode_column("label", "", data=[f"elec{each}" for each in distinct])
-    rows = [distinct.index(each) for each in day.electrodes]
+        nwb.add_electrode_column("label", "", data=[f"elec{each}" for _, each in distinct])
+    rows = [distinct.index(each) for each in places]
     if day.step:
         region = nwb.create_electrode_table_region(rows, "")
         arguments = day.signal({"data": day.counts(), "rate": 1 / day.step})
         nwb.add_acquisition(ElectricalSeries(name=day.names[0], electrodes=region, **arguments))
     elif day.observed:
         for row, train in zip(rows, day.trains, strict=True):
-            nwb.add_unit(spike_times=train, electrodes=[row], obs_intervals=day.observed)
+            seen = day.observed
+            if isinstance(seen, dict):
+                seen = seen.get(row, [[0.0, len(day.position) / 100]])
+            nwb.add_unit(spike_times=train, electrodes=[row], obs_intervals=seen)
     else:
         add_units(nwb, day.trains, electrodes=rows)
     arguments = day.behaviour({"data": day.position, "rate": 100.0})

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from pynwb import NWBHDF5IO, NWBFile, TimeSeries
 from pynwb.ecephys import ElectricalSeries
+from pynwb.file import Subject
 from typer.testing import CliRunner
 from zarr.storage import MemoryStore
 
@@ -139,6 +140,12 @@ def driftline_(*arguments):
     return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).output
 
 
+def settings_of(name, **settings):
+    """A method's options for `driftline fit`, with small budgets."""
+    pairs = quick(name, **settings)[name].items()
+    return ["--method", name, *(word for k, v in pairs for word in ("--set", f"{k}={v}"))]
+
+
 def stepped(decoder, counts):
     decoder.reset()
     return np.array([decoder.step(each) for each in counts])
@@ -185,10 +192,14 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
-def write_binned(path, counts, position, *, day=0, electrodes=None, trials=None, **timing):
+def write_binned(
+    path, counts, position, *, day=0, electrodes=None, trials=None, subject=None, **timing
+):
     """An NWB file of counts and behaviour, by default at 20 Hz with a trial each second."""
     timing = timing or {"rate": 20.0}
     nwb = NWBFile("made for a test", path.stem, datetime(2020, 1, 1, tzinfo=UTC) + timedelta(day))
+    if subject:
+        nwb.subject = Subject(subject_id=subject)
     if electrodes is None:
         signal = TimeSeries(name="counts", data=counts, unit="spikes", **timing)
     else:

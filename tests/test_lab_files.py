@@ -370,17 +370,18 @@ def test_a_day_may_be_several_files(tmp_path):
         build(write_study(tmp_path / "runs", data={"match": "none"}))
 
 
-def test_another_export_of_a_day_is_refused_and_a_copied_day_is_noted(tmp_path):
+def test_another_export_of_a_day_is_refused_under_any_date(tmp_path):
     scores(tmp_path)
     day = days()[1]
     export = replace(
         day, **channels([7, 3, 1, 0, 2, 5, 6, 8, 9, 10, 11])(day), signal=without(0, 20)
     )
     save(export, tmp_path / "data/export.nwb")
-    with pytest.raises(InputError, match="two of them hold the same signal"):
+    with pytest.raises(InputError, match=r"export\.nwb: it holds the same signal as b\.nwb"):
         build(tmp_path / "study.yaml")
-    save(replace(day, start=day.start + timedelta(9)), tmp_path / "data/export.nwb")
-    assert faults_of(tmp_path)[-1]["% of the signal is a copy of b"] == 100
+    save(replace(export, start=day.start + timedelta(9)), tmp_path / "data/export.nwb")
+    with pytest.raises(InputError, match="export: it holds the same signal as b, "):
+        build(tmp_path / "study.yaml")
 
 
 def faults_of(folder):
@@ -401,6 +402,7 @@ def test_dropped_trials_are_counted_by_reason(tmp_path):
     def spoilt(day):
         trials = {name: np.array(each) for name, each in day.trials.items()}
         trials["go_cue_time"][0], trials["stop_time"][1] = np.nan, trials["stop_time"][9]
+        trials["stop_time"][8] = trials["go_cue_time"][9] + 0.3
         return {
             "trials": trials | {"result": ["R"] * 16},
             "signal": without(trials["start_time"][14], 99),
@@ -408,7 +410,7 @@ def test_dropped_trials_are_counted_by_reason(tmp_path):
 
     scores(tmp_path, spoilt)
     found = faults_of(tmp_path)[0]
-    assert [count for what, count in found.items() if "trials" in what] == [2, 2, 1]
+    assert [count for what, count in found.items() if "trials" in what] == [1, 2, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -423,7 +425,7 @@ def test_dropped_trials_are_counted_by_reason(tmp_path):
                 "trains": day.trains[day.start.day :],
                 "electrodes": [*range(CHANNELS - day.start.day)],
             },
-            "known only by row number, and there are 11 and 8",
+            "known only by row number, and there are 11 from 0 and 8 from 0",
         ),
         (
             lambda day: {"step": None, "trains": [1000 * each for each in day.trains]},
@@ -442,7 +444,7 @@ def test_labels_identify_electrodes_even_if_a_few_repeat(tmp_path):
     with h5py.File(path, "r+") as file:
         file["general/extracellular_ephys/electrodes/label"][:2] = ["nc", "nc"]
     np.testing.assert_array_equal(
-        read(path).signal.sel(channel="electrode elec3"), days()[0].counts()[:, 2]
+        read(path).signal.sel(channel="electrode [array] elec3"), days()[0].counts()[:, 2]
     )
 
 

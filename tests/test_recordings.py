@@ -191,7 +191,9 @@ def test_units_that_share_an_electrode_are_matched_only_on_request(tmp_path):
     first, second = (set(read(path).channel.to_numpy()) for path in paths)
     assert not first & second
     pooled = read(paths[0], match="electrode")
-    np.testing.assert_array_equal(pooled.signal.sel(channel="electrode 7"), counts[:, ::2].sum(1))
+    np.testing.assert_array_equal(
+        pooled.signal.sel(channel="electrode [array] 7"), counts[:, ::2].sum(1)
+    )
 
 
 @needs_recordings

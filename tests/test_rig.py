@@ -9,7 +9,17 @@ import numpy as np
 import pytest
 from pynwb import NWBHDF5IO
 from sklearn.metrics import r2_score
-from support import build, command, driftline_, quick, read_rows, stepped, write_binned, write_study
+from support import (
+    build,
+    command,
+    driftline_,
+    quick,
+    read_rows,
+    settings_of,
+    stepped,
+    write_binned,
+    write_study,
+)
 from test_methods import METHODS
 
 import driftline
@@ -23,15 +33,6 @@ from driftline.study.expand import expand_file
 BINS, ELECTRODES = 1400, [*range(12)]
 TARGETS = "--target", "cursor_pos", "--velocity-of", "cursor_pos"
 CAUSAL = [name for name in METHODS if load_method(name).stream]
-
-
-def settings_of(name):
-    pairs = quick(name)[name].items()
-    return [
-        "--method",
-        name,
-        *(word for key, value in pairs for word in ("--set", f"{key}={value}")),
-    ]
 
 
 def write_day(path, seed, bins=BINS, columns=ELECTRODES, change=lambda counts: counts, bare=False):

@@ -94,8 +94,8 @@ def run(
 @app.command()
 def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     """Redraw the tables, figures and report from stored results. Never trains."""
-    from driftline.runner.printout import show_results
-    from driftline.runner.publish import redraw
+    from driftline.runner.printout import kept_copies, show_results
+    from driftline.runner.publish import check_publishable, redraw
     from driftline.runner.workspace import PROVENANCE, Workspace
     from driftline.study.load import load_collection, load_study
 
@@ -103,7 +103,10 @@ def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     if not is_name:
         study = (load_collection(path := study_file(study)) or load_study(path)).name
     workspace = Workspace(out.absolute(), study)
+    edited = check_publishable(workspace)
     redraw(workspace)
+    for line in kept_copies(edited):
+        console.print(line)
     show_results(workspace, console)
 
 
@@ -134,10 +137,12 @@ def explain(file: Annotated[Path, typer.Argument(help="A result, or a stored obj
 @app.command()
 def gc(out: Out = Path("results")) -> None:
     """Drop the stored objects that no study in the output folder refers to."""
-    from driftline.runner.upkeep import collect_garbage
+    from driftline.runner.upkeep import collect_garbage, strangers
 
     objects, size, running = collect_garbage(out.absolute())
     console.print(f"Dropped {objects} objects, {size / 1e6:.1f} MB.")
+    for path in strangers(out):
+        console.print(f"Left {path} alone, as Driftline did not make it.")
     if running:
         console.print(f"Still running: {', '.join(running)}. Afterwards, gc may drop more.")
 
@@ -192,7 +197,7 @@ def fit(
     latest: Annotated[
         int, typer.Option(min=1, help="Without FILES: so many of its last days.")
     ] = 1,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
 ) -> None:
     """Train one decoder on whole recordings, and write it as a file."""
     from driftline.rig import commands, plans

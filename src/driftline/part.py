@@ -91,6 +91,11 @@ class Part:
         return np.stack(means, axis=-2)
 
 
+def check_bin(counts: Array, channels: Sequence[str]) -> None:
+    if np.shape(counts) != (len(channels),) or not np.isfinite(counts).all():
+        raise ValueError(f"Expected one bin of {len(channels)} finite values.")
+
+
 def covered(spans: Array, length: int) -> Array:
     """Which of `length` bins lie in any span."""
     mask = np.zeros(length, dtype=bool)

@@ -40,6 +40,7 @@ class Stage:
     # If the function is a `Stackable`: the settings in which stacked variants may differ.
     stacks: tuple[str, ...] | None = None
     needs_source: bool = False
+    any_channels: bool = False  # It adapts to a day that shares no channel with the source.
     # It sees neither the model nor any label, so it runs once. Its result is added to each model.
     serves_all_targets: bool = False
     read_out: str | None = None  # an `adapt` with no settings, which then gets each target's labels

@@ -1,26 +1,38 @@
 """What one file holds, found by reading it as a study would."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import xarray as xr
 from zarr.storage import MemoryStore
 
 from driftline.bundle import Array, Bundle
 from driftline.errors import InputError, about
-from driftline.recordings.behaviour import MAX_VALUES, check_clock
-from driftline.recordings.contents import FASTEST_HZ, Contents, Header, Series
+from driftline.protocols import settings
+from driftline.protocols.cross_day import labelled_part, signal_part
+from driftline.recordings.behaviour import MAX_VALUES, read_behaviour
+from driftline.recordings.contents import FASTEST_HZ, Contents, Faults, Header, Series
+from driftline.recordings.coverage import DROPPED
+from driftline.recordings.events import event_times, overlong
 from driftline.recordings.formats import EEG, format_of, load_format
-from driftline.recordings.lookup import short_names
+from driftline.recordings.lookup import names_in
+from driftline.recordings.losses import losses
+from driftline.recordings.outliers import OUTLYING
 from driftline.recordings.overview import overview
 from driftline.recordings.reader import read_recording
-from driftline.recordings.recording import open_recording
+from driftline.recordings.recording import clock_of, open_recording, with_behaviour
 from driftline.recordings.settings import Reading
 from driftline.recordings.timestamps import LONGEST_STEP, clean_times
+from driftline.scoring.decodability import NOTHING_BELOW, held_out_r2, undecodable
 from driftline.sources.local import header_of
 
 JUMP = 1.5  # Steps into a trial, over the larger step beside each. Smooth movement gives under 1.
+EVENT = re.compile(r"(?<!reaction)(?<!response)(?<!hold)_time$|cue", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +53,8 @@ class Inspection:
     trials: dict[str, Array]
     signals: dict[str, Bundle] = field(default_factory=dict)  # the overview of each
     targets: dict[str, Target] = field(default_factory=dict)
+    # By signal and target: of a quick linear model, on the series or on its derivative.
+    held_out_r2: dict[str, dict[str, float]] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)  # raw voltage
     problems: list[str] = field(default_factory=list)
 
@@ -59,30 +73,60 @@ def inspect_file(path: Path) -> Inspection:
 
 
 def _inspect(path: Path, header: Header, contents: Contents) -> Inspection:
-    trials, names = dict(contents.trials), short_names(contents.series)
+    trials, names = dict(contents.trials), names_in(contents)
     found = Inspection(path=path, header=header, description=contents.description, trials=trials)
-    for place in dict.fromkeys([*contents.signals, *contents.series]):
-        name = names.get(place, place)
-        try:
-            if place in contents.signals:
-                read_recording(contents, Reading(signal=place), store := MemoryStore())
-                found.signals[name] = overview(open_recording(store))
-                faults = found.signals[name].info["faults"]
-                found.problems += [f"{name}: {count:,} {what}" for what, count in faults.items()]
-            elif _is_raw(series := contents.series[place]()):
-                found.unread.append(name)
+    for place in [each for each in contents.series if each not in contents.signals]:
+        with _noting(names[place], found):
+            if _is_raw(series := contents.series[place]()):
+                found.unread.append(names[place])
             else:
-                found.targets[name] = _target(place, name, series, found)
-        except InputError as error:
-            found.problems.append(f"{name}: {error}")
-    for signal, (name, target) in product(found.signals.values(), found.targets.items()):
-        try:
-            seconds = signal.info["files"][0][1] * signal.info["bin_s"]
-            check_clock(name, target.seconds[1] - target.seconds[0], seconds)
-        except InputError as error:
-            found.problems.append(str(error))
-    found.problems += _lacks(found)
+                found.targets[names[place]] = _target(place, names[place], series, found)
+    for place in contents.signals:
+        with _noting(names[place], found):
+            read_recording(contents, Reading(signal=place), store := MemoryStore())
+            _add_signal(names[place], open_recording(store), contents, found)
+    found.problems = [*dict.fromkeys([*found.problems, *_lacks(found), *_trial_problems(found)])]
     return found
+
+
+@contextmanager
+def _noting(name: str, found: Inspection) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        found.problems.append(f"{name}: {error}")
+
+
+def _add_signal(name: str, recording: xr.Dataset, contents: Contents, found: Inspection) -> None:
+    """With every target that can be put on its clock, so that it meets a study's checks."""
+    behaviour, faults, screened = {}, Faults(), not contents.is_benchmark
+    for target, each in found.targets.items():
+        with _noting(target, found):
+            series = {each.path: contents.series[each.path]()}
+            behaviour[target] = read_behaviour(
+                target, series, clock_of(recording), faults, screened
+            )
+    recording = with_behaviour(recording, behaviour)
+    info = (found.signals.setdefault(name, overview(recording))).info
+    found.problems += [
+        f"{name}: {count:,} {what}" for what, count in info["faults"].items() if what != DROPPED
+    ]
+    found.problems += [f"{count:,} {what}" for what, count in (+faults).items() if OUTLYING in what]
+    found.problems += [f"{name}: {each}" for each in losses(info)]
+    found.held_out_r2[name] = scores = _decodability(recording, [*behaviour]) if behaviour else {}
+    found.problems += [f"{name}: {why}." for each in scores.items() if (why := undecodable(*each))]
+
+
+def _decodability(recording: xr.Dataset, targets: list[str]) -> dict[str, float]:
+    recording, scores = recording.isel(trial=slice(0)), dict[str, float]()
+    part = signal_part(recording, settings.WHOLE, "calibration")
+    for name, derivative in product(targets, (False, True)):
+        if scores.get(name, 0) < NOTHING_BELOW:
+            with suppress(InputError):  # It has no labels, which `losses` tells.
+                target = settings.Target(series=name, derivative=derivative)
+                score = held_out_r2(labelled_part(recording, settings.WHOLE, part, target))
+                scores[name] = float(np.fmax(score, scores.get(name, np.nan)))
+    return scores
 
 
 def _is_raw(series: Series) -> bool:
@@ -138,7 +182,23 @@ def _lacks(found: Inspection) -> list[str]:
         )
         if outside := ((stops < first) | (starts > first + bins * signal.info["bin_s"])).sum():
             lacks.append(f"{outside} trials lie outside the signal's span.")
-    for name, column in found.trials.items():
-        if column.dtype.kind == "f" and (missing := np.isnan(column).sum()):
-            lacks.append(f"{name}: NaN in {missing} of {len(column)} trials")
     return lacks
+
+
+def _trial_problems(found: Inspection) -> Iterator[str]:
+    if not (count := len(found.trials.get("start_time", ()))):
+        return
+    # An EEG annotation may rightly frame a whole run.
+    if not found.is_eeg and (swallowing := overlong(found.trials, np.ones(count, bool)).sum()):
+        yield f"{swallowing} trials have a start or stop that takes in other trials."
+    for name, column in found.trials.items():
+        if column.dtype.kind != "f":
+            continue
+        if missing := np.isnan(column).sum():
+            yield f"{name}: NaN in {missing} of {count} trials"
+        if EVENT.search(name):
+            try:
+                if outside := np.isnan(event_times(found.trials, name)).sum() - missing:
+                    yield f"{name}: outside its own trial, and so missing, in {outside} of {count}"
+            except InputError as error:
+                yield str(error)

@@ -3,21 +3,21 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from driftline.bundle import Bundle
 from driftline.errors import InputError
 from driftline.names import folded, named
 from driftline.onboarding.inspection import Inspection
+from driftline.recordings.events import event_times
 
 SUCCESS = {"result": "R", "outcome": "success", "success": "True", "is_successful": "True"}
 MOVEMENT = re.compile(r"vel|curs_v|pos|curs_p|kin|force|emg", re.IGNORECASE)
 REST = re.compile(r"t0|baseline|rest(ing)?", re.IGNORECASE)
 NOT_THE_ARM = re.compile(r"eye|gaze|pupil|target|goal", re.IGNORECASE)
-FEWEST_TRIALS = 5
 
 
 class Line(NamedTuple):
@@ -27,31 +27,8 @@ class Line(NamedTuple):
     is_set: bool = True  # or only offered, as a comment
 
 
-def choose_files(files: Sequence[Inspection]) -> tuple[list[Inspection], dict[Path, str]]:
-    """The files that can share a study, and for each other, why not."""
-    left_out = {f.path: "it has no readable signal" for f in files if not f.signals}
-    left_out |= {f.path: "it has too few trials" for f in files if 0 < _trials(f) < FEWEST_TRIALS}
-    kept = [file for file in files if file.path not in left_out]
-    needs: list[tuple[str, Callable[[Inspection], Collection[str]]]] = [
-        ("subject", lambda file: [""] if file.is_eeg else [file.header.subject]),
-        ("behaviour", lambda file: [""] if file.is_eeg else _with_units(file)),
-    ]
-    if any(len(file.signals) > 1 for file in kept):
-        needs.append(("signal", lambda file: file.signals))
-    for what, names_in in needs:
-        names = [name for file in kept for name in names_in(file)]
-        if not names:
-            raise InputError(f"no usable file has a {what}. Try `driftline inspect` on one.")
-        counts = Counter(map(folded, names))
-        usual = max(names, key=lambda name: counts[folded(name)])
-        unfit = [file.path for file in kept if not named(usual, names_in(file))]
-        left_out |= dict.fromkeys(unfit, f"its {what} is not {usual or 'unnamed'}")
-        kept = [file for file in kept if file.path not in left_out]
-    return kept, left_out
-
-
 def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
-    signal, others = _signal(files)
+    signal, others = shared_signal(files)
     dates = Counter(file.header.start.date() for file in files)
     is_eeg, match = files[0].is_eeg, matching(files)
     if not is_eeg and len(dates) < len(files):
@@ -66,7 +43,7 @@ def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
     text = " ".join([signal, *(file.description for file in files)]).lower()
     if re.search(r"(?<!un)(?<!not )(?<!no )smooth", text):
         yield Line("offline", True, "the files speak of smoothing; remove this if that was causal")
-    targets = _targets(files)
+    targets = proposed_targets(files)
     chosen = [name for name in targets.values() if isinstance(name, str)]
     if any(
         each.jumps_between_trials
@@ -106,7 +83,7 @@ def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
             "bin_ms", math.lcm(*widths) / 1000, "any multiple of the stored bins", len(widths) > 1
         )
     if matching(files) == "none":
-        fewest = min(_trials(file) or 40 for file in files)
+        fewest = min(trial_count(file) or 40 for file in files)
         yield Line(
             "shots",
             min(max(fewest // 4, 1), 20),
@@ -115,9 +92,7 @@ def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
     for cue in _shared(file.trials for file in files):
         columns = [f.trials[named(cue, f.trials)[0]] for f in files]
         if re.search(r"go_?cue.*time", folded(cue)) and all(c.dtype.kind == "f" for c in columns):
-            lacking = [
-                f.path.stem for f, c in zip(files, columns, strict=True) if np.isnan(c).all()
-            ]
+            lacking = [file.path.stem for file in files if not _has_times(file, cue)]
             first = f", once you exclude {', '.join(lacking)}" if lacking else ""
             why = f"whole trials are scored; this starts at the cue{first}"
             yield Line("window", {"from": cue, "to": "stop_time"}, why, is_set=False)
@@ -155,22 +130,37 @@ def matching(files: Sequence[Inspection]) -> str:
     return "position" if len({len(info["channels"]) for info in infos}) == 1 else "none"
 
 
-def _signal(files: Sequence[Inspection]) -> tuple[str, list[str]]:
+def shared_signal(files: Sequence[Inspection]) -> tuple[str, list[str]]:
     """With no name, each file has one candidate, and they are named differently."""
     first, *others = _shared(file.signals for file in files) or [""]
     return first, others
 
 
+def signal_in(file: Inspection, name: str) -> str:
+    return (named(name, file.signals) or [*file.signals])[0]
+
+
+def overviews_of(files: Sequence[Inspection]) -> list[Bundle]:
+    name, _ = shared_signal(files)
+    return [file.signals[signal_in(file, name)] for file in files]
+
+
 def _signal_infos(files: Sequence[Inspection]) -> list[dict[str, Any]]:
-    name, _ = _signal(files)
-    return [file.signals[(named(name, file.signals) or [*file.signals])[0]].info for file in files]
+    return [each.info for each in overviews_of(files)]
 
 
-def _trials(file: Inspection) -> int:
+def _has_times(file: Inspection, column: str) -> bool:
+    try:
+        return bool(np.isfinite(event_times(file.trials, named(column, file.trials)[0])).any())
+    except InputError:
+        return False
+
+
+def trial_count(file: Inspection) -> int:
     return len(file.trials.get("start_time", ()))
 
 
-def _with_units(file: Inspection) -> list[str]:
+def with_units(file: Inspection) -> list[str]:
     targets = file.targets
     return [
         f"{n} in {targets[n].unit or 'no unit'}" if n in targets else n for n in _candidates(file)
@@ -205,7 +195,7 @@ def _rest_marks(files: Sequence[Inspection]) -> list[str]:
     return [mark for mark in _marks(files) if REST.fullmatch(mark)] if files[0].is_eeg else []
 
 
-def _targets(files: Sequence[Inspection]) -> dict[str, Any]:
+def proposed_targets(files: Sequence[Inspection]) -> dict[str, Any]:
     if files[0].is_eeg:
         marks = sorted({*_marks(files)} - {*_rest_marks(files)})
         return {"event": {"annotations": {mark: mark for mark in marks}}}

@@ -13,6 +13,7 @@ from driftline.names import naturally
 from driftline.onboarding import proposal
 from driftline.onboarding.inspection import Inspection, inspect_file
 from driftline.onboarding.proposal import Line
+from driftline.onboarding.selection import choose_files
 
 SUFFIXES = (".nwb", ".mat", ".edf", ".gdf")
 COMMENT_COLUMN = 36
@@ -33,7 +34,7 @@ def write_study(folder: Path, out: Path | None) -> Path:
             left_out[path] = str(error).removeprefix(f"{path}: ").partition(" (")[0]
     if not files:
         raise InputError(f"{paths[0]}: {left_out[paths[0]]}. No file in {folder} can be read.")
-    kept, unfit = proposal.choose_files(files)
+    kept, unfit = choose_files(files)
     left_out |= unfit
     if len(kept) < 2:
         reasons = "".join(f" {path.name}: {why}." for path, why in [*left_out.items()][:3])
@@ -78,7 +79,10 @@ def _recordings(folder: Path) -> tuple[str, list[Path]]:
             ]
             if paths:
                 return prefix + suffix, sorted(paths, key=lambda path: naturally(str(path)))
-    raise InputError(f"{folder} is no folder with {', '.join(SUFFIXES)} files in it.")
+    raise InputError(
+        f"{folder} is no folder with {', '.join(SUFFIXES)} files in it. "
+        "Other formats are not supported."
+    )
 
 
 def _is_nested(files: list[Inspection]) -> bool:

@@ -3,7 +3,9 @@
 The cut is made on raw bins, so that no filter or derivative can cross it.
 """
 
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -25,6 +27,13 @@ class Extent(NamedTuple):
     segments: Array  # these two count from the part's first bin
     windows: Array
     rows: Array  # each window's, in the trial table
+
+
+class TrialCounts(NamedTuple):
+    wanted: int  # by the study's filter
+    kept: dict[str, int]  # by part
+    dropped: dict[str, int]  # by reason
+    other_faults: dict[str, int]
 
 
 def signal_part(
@@ -94,6 +103,12 @@ def part_labels(
     return Bundle(arrays, info | _start(recording, extent, name))
 
 
+def labelled_part(recording: xr.Dataset, split: Split, part: Part, target: Target) -> Part:
+    """The calibration part with all its labels of a series."""
+    labels = part_labels(recording, split, "calibration", target)
+    return replace(part, labels=labels.arrays["labels"])
+
+
 def part_classes(
     recording: xr.Dataset, split: Split, name: PartName, target: Target, shots: Shots | None = None
 ) -> Bundle:
@@ -115,13 +130,15 @@ def part_classes(
     return Bundle({"windows": extent.windows}, info | _start(recording, extent, name))
 
 
-def trial_counts(recording: xr.Dataset, split: Split) -> tuple[dict[str, int], dict[str, int]]:
-    """Those in each part, and those dropped for each reason."""
+def trial_counts(recording: xr.Dataset, split: Split) -> TrialCounts:
     trials = usable_trials(recording, split)
     kept = {name: len(extent_of(recording, split, name).rows) for name in get_args(PartName)}
     early = len(trials.rows) - sum(kept.values())
     dropped = trials.dropped | {"test trials that start before a calibration trial ends": early}
-    return kept, {why: count for why, count in dropped.items() if count > 0}
+    joins = {"bins that hold both sides of a join": int(recording.valid.sum() - trials.valid.sum())}
+    return TrialCounts(
+        len(trials.rows) + sum(trials.dropped.values()), kept, +Counter(dropped), +Counter(joins)
+    )
 
 
 def derivative(values: Array, segments: Array, bin_s: float) -> Array:

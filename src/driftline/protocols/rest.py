@@ -12,7 +12,7 @@ from driftline.names import named
 from driftline.part import covered, spans_of
 from driftline.protocols.cross_day import extent_of
 from driftline.protocols.settings import Rest, Split
-from driftline.protocols.trials import EXCLUDE, Trials, bins_from, trial_column, usable_trials
+from driftline.protocols.trials import EXCLUDE, Trials, bins_from, usable_trials, window_times
 from driftline.recordings.recording import trials_of
 
 SHORTEST_S = 1.0
@@ -63,7 +63,7 @@ def _busy(
 ) -> Array:
     """From every cue, scored or not, to the end of its trial and of any rest that it falls in."""
     table = trials_of(recording)
-    times = trial_column(table, CUE if named(CUE, table) else split.window.start, "protocol.window")
+    times = window_times(table, CUE if named(CUE, table) else split.window.start)
     cues, ends = bins_from(recording, times), bins_from(recording, table["stop_time"])
     # An annotation around a whole trial or run has a used cue inside it, and is no task itself.
     used = np.sort(cues[trials.rows])

@@ -38,6 +38,9 @@ class Split(Settings):
     rate_hz: float | None = None  # of the clock to cut on, if not the recording's own
 
 
+WHOLE = Split(calibration=0, online=True)  # as the rig reads a recording
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rest(Settings):
     """The stretches that have these annotations, or a window of each trial."""

@@ -11,6 +11,7 @@ from driftline.errors import InputError, choices
 from driftline.names import named
 from driftline.protocols.settings import Split, Window
 from driftline.recordings.clock import touched_by
+from driftline.recordings.events import event_times, overlong
 from driftline.recordings.recording import clock_of, trials_of
 
 EXCLUDE = "or add the file to data.exclude."
@@ -37,19 +38,20 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
         return _stretches(recording, split)
     table, clock, window = trials_of(recording), clock_of(recording), split.window
     kept = _passing(table, split.trials)
-    wanted = int(kept.sum())
+    wanted, swallowing = int(kept.sum()), overlong(table, kept)
+    kept &= ~swallowing
     end = window.to or (None if window.length_ms else "stop_time")
     for name in filter(None, [window.start, end]):
-        known = kept & np.isfinite(_times(table, name))
+        known = kept & np.isfinite(window_times(table, name))
         if not known.any():
             raise InputError(
-                f"it has no usable trial: {name} is missing in all {kept.sum()} that are kept. "
-                f"Change protocol.window, {EXCLUDE}"
+                f"it has no usable trial: {name} is missing in all {kept.sum()} that are kept, or "
+                f"lies outside them. Change protocol.window, {EXCLUDE}"
             )
         kept = known
-    first = _times(table, window.start) + window.offset_ms / 1000
+    first = window_times(table, window.start) + window.offset_ms / 1000
     length = np.minimum(
-        _times(table, end) - first if end else np.inf, (window.length_ms or np.inf) / 1000
+        window_times(table, end) - first if end else np.inf, (window.length_ms or np.inf) / 1000
     )
     windows = np.stack(
         [bins_from(recording, first + share * length) for share in window.keep], axis=1
@@ -71,9 +73,9 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
             f"Check that the trials share the signal's clock, change protocol.window, {EXCLUDE}"
         )
     dropped = {
-        "trials with no time for their window": wanted - int(kept.sum()),
+        "trials whose start or stop takes in other trials": int(swallowing.sum()),
+        "trials with no time for their window": wanted - int((kept | swallowing).sum()),
         "trials outside the observed signal": int(kept.sum()) - len(usable),
-        "bins that hold both sides of a join": int(recording.valid.sum() - valid.sum()),
     }
     rows = usable[np.argsort(windows[usable, 0], kind="stable")]
     ends = np.maximum(bins_from(recording, table["stop_time"]), windows[:, 1])
@@ -151,8 +153,8 @@ def _numbers(values: list[str], column: Array, name: str) -> Array:
     return rounded
 
 
-def _times(table: dict[str, Array], name: str) -> Array:
+def window_times(table: dict[str, Array], name: str) -> Array:
     column = trial_column(table, name, "protocol.window")
     if column.dtype.kind not in "iuf":
         raise InputError(f"trial column '{name}' holds no times. Change protocol.window.")
-    return column.astype(np.float64)
+    return event_times(table, named(name, table)[0])

@@ -1,7 +1,7 @@
 """Putting behaviour on the grid of bins."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from driftline.bundle import Array
 from driftline.errors import InputError
 from driftline.recordings.clock import ON_EDGE, Clock
 from driftline.recordings.contents import Faults, Series
+from driftline.recordings.outliers import OUTLYING, is_movement, outliers
 from driftline.recordings.timestamps import LONGEST_STEP, Samples, clean_times
 
 MAX_VALUES = 200_000_000  # 16 muscles at 2 kHz for an hour are 115 million
@@ -22,24 +23,32 @@ class Behaviour(NamedTuple):
     unit: str
 
 
-def read_behaviour(name: str, series: Sequence[Series], clock: Clock, faults: Faults) -> Behaviour:
-    """One or more series, side by side."""
-    if (size := sum(each.data.size for each in series)) > MAX_VALUES:
+def read_behaviour(
+    name: str, series: Mapping[str, Series], clock: Clock, faults: Faults, screened: bool = True
+) -> Behaviour:
+    """One or more series, by path, side by side. If `screened`, outliers have no value."""
+    if (size := sum(each.data.size for each in series.values())) > MAX_VALUES:
         raise InputError(
             f"'{name}' has {size:,} values, and the limit for a target is {MAX_VALUES:,}. "
             "Save it at a lower rate."
         )
     columns, reach = [], 0
-    for each in series:
+    for path, each in series.items():
         samples = clean_times(each.times())
         check_clock(name, float(np.ptp(samples.times)), clock.bins * clock.width)
-        values, own_reach = resample(clock, samples, each.values()[samples.rows])
+        values = each.values()[samples.rows].astype(np.float64, copy=False)
+        values[~np.isfinite(values)] = np.nan
+        if screened:
+            untrue = outliers(values, samples.times, samples.step, is_movement(path, each.unit))
+            values[untrue] = np.nan
+            faults[f"samples of {name} {OUTLYING}"] += int(untrue.sum())
+        values, own_reach = resample(clock, samples, values)
         columns.append(values)
         reach = max(reach, own_reach)
         faults[f"repeated or unknown timestamps in {name}"] += samples.mended
         if not math.isclose(samples.step, clock.width, rel_tol=ON_EDGE) or own_reach:
             faults[f"samples of {name} resampled to the bins"] += len(samples.times)
-    return Behaviour(np.concatenate(columns, axis=1), reach, series[0].unit)
+    return Behaviour(np.concatenate(columns, axis=1), reach, next(iter(series.values())).unit)
 
 
 def check_clock(name: str, seconds: float, signal_seconds: float) -> None:
@@ -58,7 +67,6 @@ def resample(clock: Clock, samples: Samples, values: Array) -> tuple[Array, int]
     beyond its ends, and in gaps longer than a bin.
     """
     times, step = samples.times, samples.step
-    values = np.where(np.isfinite(values), values, np.nan).astype(np.float64, copy=False)
     points, longest = max(round(clock.width / step), 1), max(LONGEST_STEP * step, clock.width)
     total, widest = np.zeros((clock.bins, values.shape[1])), 0.0
     for point in range(points):

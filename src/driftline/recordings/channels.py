@@ -1,5 +1,7 @@
 """Naming channels so that two days share a name only where they correspond."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from driftline.errors import InputError
@@ -7,6 +9,41 @@ from driftline.names import naturally
 from driftline.recordings.settings import Match
 
 Channels = dict[str, list[int]]  # in their stored order, each with the file's columns that it sums
+
+ON_ARRAY = re.compile(r"electrode \[(.*?)\] (.*)", re.DOTALL)
+
+
+def on_array(array: str, name: str) -> str:
+    """An electrode's name always holds its array, so it does not depend on the file's others."""
+    return f"[{array}] {name}"
+
+
+def array_of(channel: str) -> str:
+    return found[1] if (found := ON_ARRAY.fullmatch(channel)) else ""
+
+
+def without_array(channel: str) -> str:
+    return ON_ARRAY.sub(r"electrode \2", channel)
+
+
+def with_array(channel: str) -> str:
+    return ON_ARRAY.sub(r"electrode \1 \2", channel)
+
+
+def shown(channels: Sequence[str]) -> list[str]:
+    """For people: with the array only where two channels would be named alike without it."""
+    counts = Counter(map(without_array, channels))
+    return [with_array(c) if counts[without_array(c)] > 1 else without_array(c) for c in channels]
+
+
+def why_unmatched(one: Sequence[str], other: Sequence[str]) -> str:
+    """Nothing, if they share a channel."""
+    if not set(one).isdisjoint(other):
+        return ""
+    arrays = [", ".join(sorted({*map(array_of, each)})) for each in (one, other)]
+    if all(arrays) and arrays[0] != arrays[1]:
+        return f"its electrodes are on {arrays[1]}, not {arrays[0]}"
+    return f"it names them as in '{shown(other)[0]}', not '{shown(one)[0]}'"
 
 
 def default_match(electrodes: Sequence[str] | None) -> Match:

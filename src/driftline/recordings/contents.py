@@ -53,7 +53,7 @@ class Spikes:
     units: int
     train: Callable[[int], Array]  # one unit's times in seconds, in any order
     electrodes: Sequence[str] | None = None  # one for each unit
-    observed: Sequence[Array] = ()  # each distinct set of (start, stop) rows that a unit has
+    observed: Sequence[Array] = ()  # each unit's rows of (start, stop); none if it does not say
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,14 +61,16 @@ class Contents:
     session: str  # tells this file's sorted units from those of other files
     start: str = ""  # Files that share this may share a clock.
     description: str = ""
-    signals: Sequence[str]  # the series that could be the neural signal, and perhaps SPIKES
+    signals: Sequence[str]  # the series and tables of spike times that could be the signal
     series: Mapping[str, Callable[[], Series]]  # by path
-    spikes: Callable[[], Spikes] | None = None
+    spikes: Mapping[str, Callable[[], Spikes]] = field(default_factory=dict)  # by path
     trials: Mapping[str, Array] = field(default_factory=dict)
     invalid: Array = field(default_factory=lambda: np.empty((0, 2)))  # rows of (start, stop)
     unscored: Array = field(default_factory=lambda: np.empty((0, 2)))
     match: Match | None = None  # where the format settles how channels correspond
-    numbered_rows: int = 0  # how many electrodes, if only their row numbers tell them apart
-    silence_is_observed: bool = False
+    # By array: whether a column has `named` its electrodes and, if their names only count the
+    # table's `rows`, the first and how many.
+    numbering: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    is_benchmark: bool = False  # Its own loader keeps every bin and label, so nothing is screened.
     simulated: bool = False
     faults: Faults = field(default_factory=Faults)

@@ -1,30 +1,60 @@
 """Telling that two files hold a stretch of the same recording, however each was saved."""
 
+from collections.abc import Sequence
+
 import numpy as np
-import xarray as xr
 
 from driftline.bundle import Array
-from driftline.recordings.clock import BINS_IN_A_CHUNK
 
-WINDOW = 64  # bins
-FEWEST_CHANGES = 24  # A window with this many does not repeat by chance.
-ONE_IN = 8
+DOUBLINGS = 5  # A window is 32 peaks, which do not repeat by chance.
+MOST_KEPT = 1 << 14
+STEPS_IN_AN_OCTAVE = 31.7  # Not whole, so that no ratio of small counts lies on a step.
+SHARE_OF_CHANNELS = 0.25  # One channel may carry a stimulus or a clock, alike on every day.
+NONE = np.zeros((0, 2), dtype=np.uint64)
 
 
-def fingerprints(recording: xr.Dataset) -> Array:
-    """Hashes of some windows of the signal, chosen by their content and not by their place.
+def fingerprints(values: Array) -> Array:
+    """Rows of (hash, channel), for windows of each channel's peaks in (time, channel).
 
-    They depend neither on the order of the channels nor on silent ones.
+    A peak enters by its distance from the last and by its rise over the last one's. So a hash
+    depends neither on the clock, the gain and the offset, nor on which other channels there are.
     """
-    codes = []
-    for first in range(0, recording.sizes["time"], BINS_IN_A_CHUNK):
-        values = np.abs(recording.signal[first : first + BINS_IN_A_CHUNK].to_numpy(), dtype="f4")
-        largest = values.max(axis=1).view(np.uint32).astype(np.uint64)
-        codes.append(largest + np.count_nonzero(values, axis=1).astype(np.uint64))
-    code = np.concatenate(codes)
-    if len(code) <= WINDOW:
-        return code[:0]
-    weights = np.random.default_rng(0).integers(2**63, size=WINDOW, dtype=np.uint64)
-    hashes = np.convolve(code[1:], weights, "valid")  # It wraps around, as a hash should.
-    changes = np.convolve(code[1:] != code[:-1], np.ones(WINDOW, dtype=int), "valid")
-    return np.unique(hashes[(changes >= FEWEST_CHANGES) & (hashes < 2**64 // ONE_IN)])
+    by_channel = np.ascontiguousarray(values.T, dtype=np.float32)
+    rises = np.diff(by_channel)
+    channels, bins = np.nonzero((rises[:, :-1] > 0) & (rises[:, 1:] <= 0))
+    growth = np.rint(STEPS_IN_AN_OCTAVE * np.diff(np.log2(rises[channels, bins])))
+    hashes = ((np.diff(bins) << 16) + growth.astype(np.int64)).astype(np.uint64)
+    weights = np.random.default_rng(0).integers(2**63, size=DOUBLINGS + 1, dtype=np.uint64) | 1
+    for doubling, weight in enumerate(weights[:-1]):  # It wraps around, as a hash should.
+        hashes = hashes[: -(1 << doubling)] * weight + hashes[1 << doubling :]
+    own = channels[: len(hashes)]
+    rows = np.column_stack([hashes * weights[-1], own.astype(np.uint64)])
+    return sampled(rows[own == channels[len(channels) - len(hashes) :]])
+
+
+def sampled(rows: Array) -> Array:
+    """The lowest hashes, so that two recordings keep the same windows of what they share.
+
+    One that repeats within a recording is of something periodic, such as mains hum, and goes.
+    """
+    if len(rows) > 2 * MOST_KEPT:
+        rows = rows[rows[:, 0] <= np.partition(rows[:, 0], 2 * MOST_KEPT)[2 * MOST_KEPT]]
+    _, first, counts = np.unique(rows[:, 0], return_index=True, return_counts=True)
+    return rows[first[counts == 1][:MOST_KEPT]]
+
+
+def copies(recordings: Sequence[Array]) -> dict[int, int]:
+    """For each that repeats some of an earlier one, that one's place."""
+    owners = np.repeat(np.arange(len(recordings)), [len(each) for each in recordings])
+    hashes, channels = np.vstack([NONE, *recordings]).T
+    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
+    earlier, found = owners[first][which], dict[int, int]()
+    repeated = np.unique(
+        np.column_stack([owners, earlier, channels.astype(int)])[earlier < owners], axis=0
+    )
+    for pair, count in zip(*np.unique(repeated[:, :2], axis=0, return_counts=True), strict=True):
+        if count >= SHARE_OF_CHANNELS * min(
+            len(np.unique(recordings[each][:, 1])) for each in pair
+        ):
+            found.setdefault(int(pair[0]), int(pair[1]))
+    return found

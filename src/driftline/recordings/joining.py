@@ -1,7 +1,7 @@
 """Several files of one day become one recording, with an invalid bin between each two."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -11,11 +11,12 @@ from zarr.abc.store import Store
 from driftline.bundle import Array
 from driftline.errors import InputError
 from driftline.names import folded, naturally
-from driftline.recordings.agreement import disagreement
+from driftline.recordings.agreement import check_together
 from driftline.recordings.behaviour import Behaviour
 from driftline.recordings.clock import Clock
 from driftline.recordings.contents import Faults
-from driftline.recordings.fingerprints import fingerprints
+from driftline.recordings.losses import UNUSED
+from driftline.recordings.overview import overview
 from driftline.recordings.recording import (
     behaviour_of,
     clock_of,
@@ -28,9 +29,9 @@ from driftline.recordings.recording import (
 APART = "Set data.group to file, or add one to data.exclude."
 
 
-def join_recordings(files: Sequence[xr.Dataset], store: Store) -> None:
-    _check_alike(files)
-    files = _in_order(files)
+def join_recordings(by_name: Mapping[str, xr.Dataset], store: Store) -> None:
+    _check_alike(by_name)
+    files = _in_order([*by_name.values()])
     first = files[0]
     channels = sorted({str(c) for file in files for c in file.channel.to_numpy()}, key=naturally)
     starts = np.cumsum([0, *(file.sizes["time"] + 1 for file in files)]).tolist()
@@ -61,14 +62,13 @@ def join_recordings(files: Sequence[xr.Dataset], store: Store) -> None:
     faults = sum((Faults(file.attrs["faults"]) for file in files), Faults())
     for file in files:
         if joined.sizes["trial"] and not file.sizes["trial"]:
-            faults["bins unused, in a file without the trials that the others have"] += file.sizes[
-                "time"
-            ]
+            faults[UNUSED] += file.sizes["time"]
     joined.attrs = first.attrs | {
         "files": [
             [start, start + file.sizes["time"], clock_of(file).start]
             for start, file in zip(starts, files, strict=True)
         ],
+        "numbering": {k: v for file in files for k, v in file.attrs["numbering"].items()},
         "simulated": any(file.attrs["simulated"] for file in files),
         "faults": dict(faults),
     }
@@ -82,17 +82,8 @@ def _in_order(files: Sequence[xr.Dataset]) -> Sequence[xr.Dataset]:
     return by_clock if follow and len({file.attrs["start"] for file in files}) == 1 else files
 
 
-def _check_alike(files: Sequence[xr.Dataset]) -> None:
-    marked = [(file, fingerprints(file)) for file in files]
-    for (one, marks), (other, other_marks) in combinations(marked, 2):
-        if why := disagreement(one.attrs, other.attrs):
-            raise InputError(why)
-        if np.isin(marks, other_marks).any():
-            # A copy would put the calibration part among the test trials.
-            raise InputError(
-                "two of them hold the same signal, in whole or in part. "
-                "Add the copy to data.exclude."
-            )
+def _check_alike(files: Mapping[str, xr.Dataset]) -> None:
+    for one, other in combinations(files.values(), 2):
         if not {*one.channel.to_numpy()} & {*other.channel.to_numpy()}:
             raise InputError(
                 "they are one day, but nothing says how their channels correspond. "
@@ -103,6 +94,11 @@ def _check_alike(files: Sequence[xr.Dataset]) -> None:
         units = [[*map(folded, [f.signal.attrs["unit"], *f.unit.to_numpy()])] for f in (one, other)]
         if units[0] != units[1]:
             raise InputError(f"they are one day, but their series differ in unit or size. {APART}")
+    overviews = {name: overview(file) for name, file in files.items()}
+    if any(file.sizes["trial"] for file in files.values()):
+        for each in overviews.values():  # One without trials may be of rest, with no movement.
+            each.info["behaviour"] = each.info["behaviour"] if each.info["trials"] else {}
+    check_together(overviews)
 
 
 def _end_to_end(pieces: Sequence[Array], between: float) -> Array:

@@ -15,6 +15,10 @@ def short_names(paths: Iterable[str]) -> dict[str, str]:
     return {path: name if shared.count(name) == 1 else path for path, name in names.items()}
 
 
+def names_in(contents: Contents) -> dict[str, str]:
+    return short_names([*contents.spikes, *contents.series])
+
+
 def find_series(contents: Contents, name: str, setting: str) -> list[str]:
     """The path that ends in this name or, if that is a container, the paths in it."""
     wanted = name.strip("/")
@@ -39,10 +43,21 @@ def find_series(contents: Contents, name: str, setting: str) -> list[str]:
     raise InputError(f"it has no series '{name}' ({setting}). {choices(name, known)}")
 
 
+def _tables_named(contents: Contents, name: str) -> list[str]:
+    """`units` also names a file's only table, whatever that is called."""
+    wanted = name.strip("/")
+    if len(contents.spikes) == 1 and named(wanted, [SPIKES]):
+        return [*contents.spikes]
+    by_name = [path for path in contents.spikes if named(wanted, [path.rpartition("/")[2]])]
+    if len(tables := named(wanted, contents.spikes) or by_name) > 1:
+        raise InputError(f"'{name}' is ambiguous. Set data.signal to one of: {', '.join(tables)}.")
+    return tables
+
+
 def find_signal(contents: Contents, reading: Reading) -> str:
-    """SPIKES, or a series' path."""
-    if reading.signal and contents.spikes and named(reading.signal, [SPIKES]):
-        return SPIKES
+    """The path of a table of spike times, or of a series."""
+    if reading.signal and (tables := _tables_named(contents, reading.signal)):
+        return tables[0]
     targets = [find_series(contents, name, "data.targets") for name in reading.behaviour]
     if reading.signal:
         candidates = find_series(contents, reading.signal, "data.signal")
@@ -52,8 +67,8 @@ def find_signal(contents: Contents, reading: Reading) -> str:
         candidates = [path for path in contents.signals if not any(path in t for t in targets)]
     if len(candidates) == 1:
         return candidates[0]
-    names = short_names(contents.series)
-    listed = ", ".join(names.get(path, path) for path in candidates or names)
+    names = names_in(contents)
+    listed = ", ".join(names[path] for path in candidates or names)
     raise InputError(
         f"it has {len(candidates) or 'no'} series that could be the neural signal. "
         f"Set data.signal to one of: {listed or '(it has no series)'}."

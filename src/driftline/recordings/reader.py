@@ -8,8 +8,9 @@ from driftline.part import covered, spans_of
 from driftline.recordings.behaviour import read_behaviour
 from driftline.recordings.channels import default_match, identify_channels
 from driftline.recordings.clock import DEFAULT_WIDTH, touched_by
-from driftline.recordings.contents import SPIKES, Contents, Faults, Series
-from driftline.recordings.lookup import find_series, find_signal, short_names
+from driftline.recordings.contents import Contents, Faults, Series
+from driftline.recordings.coverage import DROPPED
+from driftline.recordings.lookup import find_series, find_signal, names_in
 from driftline.recordings.recording import create_signal, make_recording, save_recording
 from driftline.recordings.series import SeriesBinner
 from driftline.recordings.settings import Reading
@@ -23,33 +24,39 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> list[s
     """Returns the channels in the file's own order, which the recording does not depend on."""
     faults = Faults(contents.faults)
     targets = {
-        name: [contents.series[path]() for path in find_series(contents, name, "data.targets")]
+        name: {
+            path: contents.series[path]() for path in find_series(contents, name, "data.targets")
+        }
         for name in reading.behaviour
     }
     path, width = find_signal(contents, reading), reading.bin_ms and reading.bin_ms / 1000
     binner: SpikeBinner | SeriesBinner
-    if path == SPIKES and contents.spikes:
-        end = _session_end(contents, [series[0] for series in targets.values()])
-        binner = SpikeBinner(contents.spikes(), width or DEFAULT_WIDTH, end, faults)
+    firsts = {name: next(iter(series.values())) for name, series in targets.items()}
+    if path in contents.spikes:
+        end = _session_end(contents, [*firsts.values()])
+        binner = SpikeBinner(contents.spikes[path](), width or DEFAULT_WIDTH, end, faults)
     else:
         binner = SeriesBinner(contents.series[path](), width, faults)
     clock = binner.clock
     match = reading.match or contents.match or default_match(binner.electrodes)
     channels = identify_channels(binner.columns, binner.electrodes, match, contents.session)
 
-    behaviour = {name: read_behaviour(name, each, clock, faults) for name, each in targets.items()}
+    screened = not contents.is_benchmark
+    behaviour = {n: read_behaviour(n, each, clock, faults, screened) for n, each in targets.items()}
 
     signal = create_signal(store, (clock.bins, len(channels)), binner.dtype, binner.unit)
     events = np.zeros(clock.bins, dtype=np.int64)
     for block in binner.blocks(channels):
         signal[block.bins, block.channels] = block.values
-        events[block.bins] += np.count_nonzero(block.values, axis=1)
+        of_earlier_channels = events[block.bins] if block.channels.start else 0
+        events[block.bins] = of_earlier_channels + np.count_nonzero(block.values, axis=1)
+    faults[DROPPED] += int((~binner.kept).sum())
 
     valid = binner.observed()
     excluded = valid & touched_by(clock, contents.invalid)
     faults["bins that the file marks invalid"] += int(excluded.sum())
     valid &= ~excluded
-    if not contents.silence_is_observed:
+    if screened:
         valid &= ~_outages(events, valid, clock.width, faults)
     for name, each in behaviour.items():
         faults[f"bins without {name}"] += int((valid & np.isnan(each.values).any(axis=1)).sum())
@@ -62,11 +69,11 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> list[s
         trials=contents.trials,
     )
     recording.attrs |= {
-        "signal_name": short_names(contents.series).get(path, path),
+        "signal_name": names_in(contents)[path],
         "match": match,
         "start": contents.start,
-        "numbered_rows": contents.numbered_rows,
-        "column_names": {name: [*each[0].column_names] for name, each in targets.items()},
+        "numbering": contents.numbering,
+        "column_names": {name: [*each.column_names] for name, each in firsts.items()},
         "has_electrodes": bool(binner.electrodes),
         "is_waveform": isinstance(binner, SeriesBinner) and binner.series.is_waveform,
         "simulated": contents.simulated,

@@ -38,14 +38,10 @@ def make_recording(
     trials: Mapping[str, Array],
 ) -> xr.Dataset:
     """All of a recording but its signal, which goes straight to the store."""
-    outputs = [(name, b.unit, b.reach) for name, b in behaviour.items() for _ in b.values.T]
-    series, units, reach = np.array(outputs, dtype=object).reshape(-1, 3).T
-    columns = [np.empty((clock.bins, 0), np.float32), *(b.values for b in behaviour.values())]
-    return xr.Dataset(
+    recording = xr.Dataset(
         {
             "valid": ("time", valid),
             "scored": ("time", scored),
-            "behaviour": (("time", "output"), np.concatenate(columns, axis=1)),
             # A slash would start a new group in zarr.
             **{TRIAL + name.replace("/", " "): ("trial", row) for name, row in trials.items()},
             "file_of_trial": ("trial", np.zeros(len(trials.get("start_time", ())), dtype=int)),
@@ -53,11 +49,26 @@ def make_recording(
         coords={
             "time": ("time", clock.times, {"unit": "s"}),
             "channel": np.array(channels, dtype=object),
-            "series": ("output", series),
-            "unit": ("output", units),
-            "reach": ("output", reach.astype(int)),
         },
         attrs={"bin_s": clock.width, "files": [[0, clock.bins, clock.start]]},
+    )
+    return with_behaviour(recording, behaviour)
+
+
+def with_behaviour(recording: xr.Dataset, behaviour: Mapping[str, Behaviour]) -> xr.Dataset:
+    """In place of any that it has."""
+    outputs = [(name, b.unit, b.reach) for name, b in behaviour.items() for _ in b.values.T]
+    series, units, reach = np.array(outputs, dtype=object).reshape(-1, 3).T
+    columns = [
+        np.empty((recording.sizes["time"], 0), "f4"),
+        *(b.values for b in behaviour.values()),
+    ]
+    return (
+        recording.drop_dims("output", errors="ignore")
+        .assign(behaviour=(("time", "output"), np.concatenate(columns, axis=1)))
+        .assign_coords(
+            series=("output", series), unit=("output", units), reach=("output", reach.astype(int))
+        )
     )
 
 

@@ -12,6 +12,7 @@ from driftline.errors import InputError
 from driftline.recordings.channels import Channels
 from driftline.recordings.clock import BINS_IN_A_CHUNK, DEFAULT_WIDTH, ON_EDGE, Block, Clock
 from driftline.recordings.contents import FASTEST_HZ, Faults, Series
+from driftline.recordings.coverage import worth_keeping
 from driftline.recordings.timestamps import LONGEST_STEP, clean_times
 
 ON_GRID = 0.05  # A stored bin this close to its place, in steps, has a rounded timestamp.
@@ -46,29 +47,49 @@ class SeriesBinner:
         bins = math.ceil((self.starts[-1] + 1) / self.factor)
         self.clock = Clock(float(times[0] - lead * step), step * self.factor, bins)
         self.clock.check_size(series.columns)
-        self._filled = np.zeros(bins)
-        self._most_unknown = np.zeros(bins, dtype=np.int64)
-        self._ever_known = np.zeros(series.columns, dtype=bool)
+        self.kept = np.ones(series.columns, dtype=bool)
 
     def blocks(self, channels: Channels) -> Iterator[Block]:
+        """A NaN spoils its bin, unless its channel has so many that it is better left silent.
+
+        That is known only at the end, and the blocks then come again without it.
+        """
+        known = []
+        for block, unknown in self._blocks(channels):
+            known.append(np.packbits(~unknown & self._whole[block.bins, None], axis=1))
+            yield block
+        by_eight = (np.unpackbits(each[None], axis=0) for each in np.vstack(known).T)
+        observed = np.vstack([np.packbits(each, axis=1) for each in by_eight])[: self.columns]
+        self.kept, shared = worth_keeping(observed)
+        self._known = np.unpackbits(shared, count=self.clock.bins).astype(bool)
+        if observed[~self.kept].any():
+            yield from (block for block, _ in self._blocks(channels))
+
+    def observed(self) -> Array:
+        """Once all blocks are read."""
+        self.faults["bins in gaps of the signal"] += int((~self._whole[1:-1]).sum())
+        self.faults["bins with NaN in the signal"] += int((self._whole & ~self._known).sum())
+        return self._known
+
+    @property
+    def _whole(self) -> Array:
+        return self._filled > self.factor - ON_EDGE
+
+    def _blocks(self, channels: Channels) -> Iterator[tuple[Block, Array]]:
+        """Each with its (bin, column) that hold a NaN."""
         order = np.concatenate(list(channels.values()))
         firsts = np.cumsum([0, *map(len, channels.values())])[:-1]
         at_once = max(VALUES_AT_ONCE // (self.factor * self.columns), 1)
+        self._filled = np.zeros(self.clock.bins)
         for first in range(0, self.clock.bins, BINS_IN_A_CHUNK):
             stop = min(first + BINS_IN_A_CHUNK, self.clock.bins)
             pieces = [self._sum(a, min(a + at_once, stop)) for a in range(first, stop, at_once)]
-            values = np.concatenate(pieces)[:, order]
+            unknown = np.isnan(values := np.concatenate(pieces))
+            values[unknown | ~self.kept] = 0
+            values = values[:, order]
             if len(firsts) < len(order):
                 values = np.add.reduceat(values, firsts, axis=1)
-            yield Block(slice(first, stop), slice(None), values)
-
-    def observed(self) -> Array:
-        """Once all blocks are read. A NaN spoils its bin, but an all-NaN channel is silent."""
-        whole = self._filled > self.factor - ON_EDGE
-        known = self._most_unknown <= (~self._ever_known).sum()
-        self.faults["bins in gaps of the signal"] += int((~whole[1:-1]).sum())
-        self.faults["bins with NaN in the signal"] += int((whole & ~known).sum())
-        return whole & known
+            yield Block(slice(first, stop), slice(None), values), unknown
 
     def _sum(self, first: int, stop: int) -> Array:
         edges = first * self.factor - LONGEST_STEP, stop * self.factor
@@ -85,12 +106,9 @@ class SeriesBinner:
         bins, overlaps = bins[which, samples], overlaps[which, samples]
 
         values = self.series.values(slice(rows.min(), rows.max() + 1))[rows - rows.min()]
-        known = np.isfinite(values)
-        self._ever_known |= known.any(axis=0)
         np.add.at(self._filled, bins, overlaps)
-        np.maximum.at(self._most_unknown, bins, (~known).sum(axis=1)[samples])
-        values = np.where(known, values, 0).astype(np.float32, copy=False)
-        if self.is_counts and np.abs(values - values.round()).max() < WHOLE:
+        values = np.where(np.isfinite(values), values, np.nan).astype(np.float32, copy=False)
+        if self.is_counts and not (np.abs(values - values.round()) >= WHOLE).any():
             values = values.round()
         shares = overlaps / (lengths[samples] if self.is_counts else self.factor)
         shape = stop - first, len(starts)

@@ -17,6 +17,7 @@ def contents(
     return {
         "paper": published.get("paper", ""),
         "marks": [*dict.fromkeys(m for m in marks if m.startswith(("Simulated", "Incomplete")))],
+        "warnings": [*dict.fromkeys(each for section in sections for each in section["warnings"])],
         "claims": paper[0].numbers.to_dict("records") if paper else [],
         "items": [
             item | {"files": [name for each in item["files"] for name in matching(captions, each)]}

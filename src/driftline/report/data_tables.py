@@ -52,5 +52,11 @@ def faults_table(results: Results) -> Table:
     return Table("faults", _marked(caption, results), numbers, ["Recording", "Found"], cells)
 
 
+def warnings(results: Results) -> list[str]:
+    """Results that were stored without them have none."""
+    days = results.recordings.to_dict("records")
+    return [f"{day['recording']}: {each}." for day in days for each in day.get("warnings", ())]
+
+
 def _marked(caption: str, results: Results) -> str:
     return caption + " Simulated data." * results.simulated

@@ -51,6 +51,7 @@ def save_section(results: Results, summary: pd.DataFrame, out: Path) -> dict[str
         ),
         "figures": save_study_figures(results, out / "figures"),
         "gaps": gaps(results),
+        "warnings": data_tables.warnings(results),
         "targets": targets,
         "recordings": recordings,
         "faults": faults,

@@ -2,15 +2,19 @@
 
 import pkgutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from driftline.bundle import Array, Bundle
+from driftline.dead_channels import Gate, gated
 from driftline.methods.registry import load_method
-from driftline.part import Part
+from driftline.part import Part, spans_of
+from driftline.recordings.channels import shown
 from driftline.rig.file import DecoderFile
+from driftline.rig.watchdog import Status, Watchdog
 from driftline.training.context import Context
 
 LARGEST = 1e12  # A value beyond this is a fault, and its square would overflow.
@@ -21,34 +25,89 @@ class Decoder:
 
     def __init__(self, file: DecoderFile) -> None:
         self._file, self._method = file, load_method(file.method)
+        self._identities: tuple[str, ...] = tuple(file.signal["channels"])
         self.method: str = file.method
-        self.channels: tuple[str, ...] = tuple(file.signal["channels"])
+        self.channels: tuple[str, ...] = tuple(shown(self._identities))
         self.bin_s: float = file.signal["bin_s"]
         self.outputs = file.output_names
-        self._usual = file.today.arrays["means"]
+        self._usual = file.today.arrays["means"].astype(np.float32)
+        self._dead, self._is_rate = file.today.inner("dead"), np.array(file.is_rate)
+        self._start_afresh()
+        self._neutral = self._advance(self._usual)  # held if the signal is lost from the start
         self.reset()
+
+    @property
+    def status(self) -> Status:
+        """As of the last `step`."""
+        return self._watchdog.status
 
     def reset(self) -> None:
         """Forget all earlier bins, as after a gap."""
-        stream = pkgutil.resolve_name(str(self._method.stream))
-        self._steps = [
-            stream(model, self.channels, self.bin_s, context) for model, context in self._models()
-        ]
+        self._watchdog, self._last_sound = Watchdog(self._file.signal), self._neutral
+        self._start_afresh()
 
     def step(self, counts: ArrayLike) -> Array:
-        """A value that is NaN or infinite counts as its channel's mean."""
+        """A value that is NaN or infinite counts as its channel's mean.
+
+        While `status` is not ok, velocities are zero and other outputs hold.
+        """
         values = np.asarray(counts, dtype=np.float64)
         if values.shape != self._usual.shape:
             found = len(values) if values.ndim == 1 else f"an array of shape {values.shape}"
             raise ValueError(f"Expected one bin of {len(self.channels)} channels, but got {found}.")
-        values = np.where(np.abs(values) < LARGEST, values, self._usual).astype(np.float32)
-        return np.concatenate([step(values)[0] for step in self._steps])
+        is_known, was_ok = np.abs(values) < LARGEST, self.status.ok
+        values = np.where(is_known, values, 0).astype(np.float32)
+        (is_decoded,), (is_sound,) = self._watchdog.watch(values[None])
+        if not is_decoded:
+            return self._stopped(self._last_sound)
+        if not was_ok:
+            self._start_afresh()
+        outputs = self._advance(np.where(is_known, values, self._usual))
+        if is_sound:
+            self._last_sound = outputs.copy()
+        return outputs
 
-    def decoded(self, part: Part) -> Array:
-        """(time, output), as `step` gives it from the start of each segment; NaN between them."""
-        predict = pkgutil.resolve_name(str(self._method.predict))
+    def decoded(self, part: Part) -> tuple[Array, Array]:
+        """As `step` gives it from the start of each segment, with NaN between them.
+
+        That is (time, output), and which bins the watchdog stopped.
+        """
+        signal = part.signal[:, [part.channels.index(name) for name in self._identities]]
+        is_decoded, is_sound = np.zeros((2, len(signal)), dtype=bool)
+        for start, stop in part.segments:
+            watched = Watchdog(self._file.signal).watch(signal[start:stop])
+            is_decoded[start:stop], is_sound[start:stop] = watched
+        segments = spans_of(is_decoded, cuts=part.segments[:, 0])
+        outputs = self.unwatched(
+            replace(part, signal=signal, channels=self._identities, segments=segments)
+        )
+        is_stopped = part.valid & ~is_decoded
+        for start, stop in spans_of(is_stopped, cuts=part.segments[:, 0]):
+            first = part.segments[np.searchsorted(part.segments[:, 1], start, side="right"), 0]
+            sound = first + np.flatnonzero(is_sound[first:start])
+            outputs[start:stop] = self._stopped(outputs[sound[-1]] if len(sound) else self._neutral)
+        return outputs, is_stopped
+
+    def unwatched(self, part: Part) -> Array:
+        """(time, output), as a study gives it; NaN between the segments."""
+        predict, part = pkgutil.resolve_name(str(self._method.predict)), gated(part, self._dead)
         outputs = np.hstack([predict(model, part, context)[0] for model, context in self._models()])
         return np.where(part.valid[:, None], outputs, np.nan)
+
+    def _stopped(self, last_sound: Array) -> Array:
+        return np.where(self._is_rate, 0, last_sound)
+
+    def _start_afresh(self) -> None:
+        stream = pkgutil.resolve_name(str(self._method.stream))
+        self._gate = Gate(self._dead, self._identities, self.bin_s)
+        self._steps = [
+            stream(model, self._identities, self.bin_s, context)
+            for model, context in self._models()
+        ]
+
+    def _advance(self, values: Array) -> Array:
+        values = self._gate(values[None])[0]
+        return np.concatenate([step(values)[0] for step in self._steps])
 
     def _models(self) -> Sequence[tuple[Bundle, Context]]:
         file, seeds = self._file, (self._file.seed,)

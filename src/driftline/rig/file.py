@@ -1,18 +1,24 @@
 """The decoder file: arrays and JSON in safetensors. It names its method, and holds no code."""
 
+import hashlib
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError
 
 from driftline.bundle import Bundle, load_info
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY
+from driftline.rig.migration import from_format_1
+from driftline.scoring.metrics import is_velocity
 from driftline.store.files import written_whole
 
-KIND, FORMAT = "Driftline decoder", 1
+KIND, FORMAT = "Driftline decoder", 2
 BUNDLES = ("fitted", "today", "at_fit", "source")
 
 
@@ -22,14 +28,15 @@ class DecoderFile:
     access: str
     settings: dict[str, Any]  # under `fit`, `adapt` and, if it starts from another's fit, `start`
     seed: int
+    subject: str  # if its files name one
     reading: dict[str, Any]  # how a file becomes bins
     targets: list[dict[str, Any]]  # each one's name, series, unit and number of outputs
     multi_task: bool
-    signal: dict[str, Any]  # of the last file that it met: channels in order, unit, bin width
+    signal: dict[str, Any]  # of the last file that it met: channels in order, unit, magnitude…
     fitted_on: list[str]  # files' names
     adapted_to: list[str]
     fitted: Bundle  # a model under each target's place, or one under `all`
-    today: Bundle  # the same after adaptation, with the day's mean of each channel
+    today: Bundle  # the same after adaptation, with the day's `means` and `dead` channels
     at_fit: Bundle  # what `adapt` compares a day with
     source: Bundle  # the source's bins and labels, if adapting needs them
 
@@ -41,13 +48,18 @@ class DecoderFile:
     def output_names(self) -> list[str]:
         return [f"{each['name']}_{i}" for each in self.targets for i in range(each["outputs"])]
 
+    @property
+    def is_rate(self) -> list[bool]:
+        """For each output, whether it is a velocity or acceleration: those are not safe to hold."""
+        return [_is_rate(each) for each in self.targets for _ in range(each["outputs"])]
+
     def save(self, path: Path) -> None:
         plain = {name: value for name, value in vars(self).items() if name not in BUNDLES}
         whole = Bundle(info=plain | {"kind": KIND, "format": FORMAT})
         for name in BUNDLES:
             whole |= getattr(self, name).under(name)
         with written_whole(path) as draft:
-            whole.save(draft)
+            (whole | Bundle(info={"digest": _digest(whole)})).save(draft)
 
     @classmethod
     def load(cls, path: Path) -> "DecoderFile":
@@ -56,11 +68,36 @@ class DecoderFile:
         if not is_decoder(path):
             raise InputError(f"{path} is no decoder, or is damaged. Give one from `driftline fit`.")
         whole = Bundle.load(path)
-        if whole.info["format"] > FORMAT or whole.info["method"] not in REGISTRY:
-            raise InputError(f"{path} was written by a newer Driftline. Upgrade.")
+        version, newer = (
+            whole.info.get("format"),
+            f"{path} was written by a newer Driftline. Upgrade.",
+        )
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(newer)
+        if version == 1 and "digest" not in whole.info:
+            whole = from_format_1(whole)
+        elif whole.info.get("digest") != _digest(whole):
+            raise InputError(f"{path} is damaged: it does not match its digest. Use another copy.")
+        if whole.info["method"] not in REGISTRY:
+            raise InputError(newer)
         values = {name: whole.info[name] for name in cls.__annotations__}
         values.update({name: whole.inner(name) for name in BUNDLES})
         return cls(**values)
+
+
+def _is_rate(target: dict[str, Any]) -> bool:
+    names = target["name"], target["from"]["series"]
+    return any(is_velocity(name, target["unit"]) or re.search("(?i)acc", name) for name in names)
+
+
+def _digest(whole: Bundle) -> str:
+    """Of the description and every array, as they are once saved and loaded."""
+    info = json.loads(json.dumps({k: v for k, v in whole.info.items() if k != "digest"}))
+    digest = hashlib.sha256(json.dumps(info, sort_keys=True).encode())
+    for name in sorted(whole.arrays):
+        array = np.ascontiguousarray(whole.arrays[name])
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 def is_decoder(path: Path) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from driftline.bundle import Bundle
+from driftline.dead_channels import find_dead
 from driftline.errors import DeclinedError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import load_method
@@ -14,9 +15,10 @@ from driftline.part import Part
 from driftline.protocols.access import ACCESS
 from driftline.protocols.settings import Target
 from driftline.recordings.settings import Reading
-from driftline.rig import health
-from driftline.rig.days import Day, check_alike, read_day
+from driftline.rig import checks, health
+from driftline.rig.days import Day, read_day, subject_of
 from driftline.rig.file import DecoderFile
+from driftline.rig.migration import named_as
 from driftline.study.in_memory import Stages
 from driftline.study.runs import Run
 from driftline.study.schema import Study
@@ -24,17 +26,17 @@ from driftline.study.validation import parse, plain
 from driftline.training.context import Context
 
 
+def read_for_fit(study: Study, run: Run, files_by_day: Sequence[Sequence[Path]]) -> list[Day]:
+    days = [read_day(paths, _reading(study), _targets(study)) for paths in files_by_day]
+    checks.check_for_fit(days, run.adaptation)
+    return days
+
+
 def fitted(
-    study: Study, run: Run, files_by_day: Sequence[Sequence[Path]], seed: int
+    study: Study, run: Run, days: Sequence[Day], paths: Sequence[Path], seed: int
 ) -> DecoderFile:
     """Ready for its last day."""
-    data, method = study.data, run.method
-    targets = {name: entry.resolved for name, entry in data.targets.items()}
-    reading = Reading(signal=data.signal, match=data.match, bin_ms=study.protocol.bin_ms)
-    files_by_day = files_by_day[-(run.training_days or len(files_by_day)) :]
-    days = [read_day(paths, reading, targets) for paths in files_by_day]
-    for day, paths in zip(days, files_by_day, strict=True):
-        check_alike((str(files_by_day[0][0]), days[0].signal), days[0].targets, day, paths[0])
+    method, targets, reading = run.method, _targets(study), _reading(study)
     stage, last = run.adaptation, days[-1]
     behaviour = np.hstack([each.known_labels for each in last.part.targets.values()])
     # Later files are read alike, even if they hold other series or finer bins.
@@ -44,11 +46,12 @@ def fitted(
         access=run.access,
         settings=Stages.of(run).settings,
         seed=seed,
+        subject="" if study.data.mixed_subjects else next(filter(None, map(subject_of, paths)), ""),
         reading=plain(replace(reading, signal=signal, bin_ms=bin_ms)),
         targets=[last.targets[n] | {"name": n, "from": plain(t)} for n, t in targets.items()],
         multi_task=run.multi_task,
         signal=last.signal,
-        fitted_on=[path.name for paths in files_by_day for path in paths],
+        fitted_on=[path.name for path in paths],
         adapted_to=[],
         fitted=Bundle(),
         today=Bundle(),
@@ -73,8 +76,25 @@ def read_for(file: DecoderFile, paths: Sequence[Path], signal: str, to_adapt: bo
     wanted = {each["name"]: each for each in file.targets if has_labels}
     reading = parse(Reading, file.reading | ({"signal": signal} if signal else {}))
     day = read_day(paths, reading, {n: parse(Target, each["from"]) for n, each in wanted.items()})
-    check_alike(("the decoder", file.signal), wanted, day, paths[0])
+    overview = named_as(file.at_fit.info["channels"], day.overview)
+    day = replace(day, overview=overview, part=_renamed(day.part, overview.info["channels"]))
+    checks.check_suits(file, day, paths)
+    if to_adapt:
+        checks.check_for_adapt(file, day, load_method(file.method).adapt[file.access])
     return day
+
+
+def _reading(study: Study) -> Reading:
+    return Reading(signal=study.data.signal, match=study.data.match, bin_ms=study.protocol.bin_ms)
+
+
+def _targets(study: Study) -> dict[str, Target]:
+    return {name: entry.resolved for name, entry in study.data.targets.items()}
+
+
+def _renamed(part: Part, channels: Sequence[str]) -> Part:
+    tasks = {name: _renamed(each, channels) for name, each in part.targets.items()}
+    return replace(part, channels=tuple(channels), targets=tasks)
 
 
 def _adapted(file: DecoderFile, day: Day) -> Bundle:
@@ -110,12 +130,14 @@ def _for_day(file: DecoderFile, day: Day, models: Bundle) -> DecoderFile:
     means = part.signal[part.valid].mean(axis=0, dtype=np.float64)
     in_order = means[[part.channels.index(name) for name in signal["channels"]]]
     reading = file.reading | {"signal": day.overview.info["signal_name"]}
-    return replace(file, reading=reading, signal=signal, today=models | Bundle({"means": in_order}))
+    dead = find_dead(part) if ACCESS[file.access].signal else Bundle()
+    today = models | Bundle({"means": in_order}) | dead.under("dead")
+    return replace(file, reading=reading, signal=signal, today=today)
 
 
 def _packed(days: Sequence[Day]) -> Bundle:
     packed = Bundle(info={"days": len(days)})
-    for index, (part, *_) in enumerate(days):
+    for index, part in enumerate(day.part for day in days):
         labels = {f"labels/{name}": each.known_labels for name, each in part.targets.items()}
         packed |= (part.to_bundle() | Bundle(labels, {"targets": [*part.targets]})).under(
             str(index)

@@ -11,6 +11,7 @@ from driftline.bundle import Array, Bundle
 from driftline.methods.steady import LEAD_S
 from driftline.names import naturally
 from driftline.part import Part
+from driftline.recordings.channels import shown
 from driftline.rig.days import Day
 from driftline.training import frontend
 from driftline.training.scaling import robust_moments, standardise
@@ -28,7 +29,8 @@ class Health(NamedTuple):
 
 
 def measured(day: Day, tunings: Array) -> Bundle:
-    return Bundle(day.overview.arrays | {"tuning": tunings}, {"channels": [*day.part.channels]})
+    arrays = {name: day.overview.arrays[name] for name in ("level", "alive")}
+    return Bundle(arrays | {"tuning": tunings}, {"channels": [*day.part.channels]})
 
 
 def decoded_tuning(part: Part, decode: Callable[[Part], Array]) -> Array:
@@ -60,11 +62,15 @@ def compared(then: Bundle, now: Bundle) -> Health:
         "changed level": both & (np.maximum(ratios / (level or 1), level / ratios) > CHANGED_LEVEL),
         "changed tuning": both & (np.maximum(*sizes) > TUNED) & (kept < 1 / 3),
     }
+    everyone = [*dict.fromkeys([*names, *place])]
+    label = dict(zip(everyone, shown(everyone), strict=True))
     channels = {
-        what: sorted((names[i] for i in np.flatnonzero(which)), key=naturally)
+        what: sorted((label[names[i]] for i in np.flatnonzero(which)), key=naturally)
         for what, which in found.items()
     }
-    channels["are new, and unused"] = sorted(place.keys() - {*names}, key=naturally)
+    channels["are new, and unused"] = sorted(
+        map(label.__getitem__, everyone[len(names) :]), key=naturally
+    )
     return Health(score_of(before, today), level, channels)
 
 

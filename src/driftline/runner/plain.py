@@ -14,7 +14,7 @@ from driftline.runner import cluster, gpus
 from driftline.runner.cluster import Cluster
 from driftline.runner.launch import Launcher
 from driftline.runner.plan import Planner
-from driftline.runner.printout import outlook
+from driftline.runner.printout import kept_copies, outlook, warnings
 from driftline.runner.rounds import run_rounds
 from driftline.runner.session import conclude
 from driftline.runner.workspace import Workspace
@@ -59,6 +59,8 @@ def plan_or_run(study: Path, config: Mapping[str, Any], cores: int | None) -> Pa
     )
     outcome = run_rounds(planner, launcher)
     if outcome.published:
+        for line in (*kept_copies(outcome.edited), *warnings(workspace)):
+            print(line, file=sys.stderr)
         page = "index.html" if expansion.members else "report.html"
         print(f"Report: {workspace.results / page}", file=sys.stderr)
     conclude(outcome, expansion)

@@ -2,7 +2,9 @@
 
 import csv
 from collections import Counter
+from collections.abc import Mapping
 from itertools import groupby
+from pathlib import Path
 
 from rich.console import Console
 from rich.filesize import decimal
@@ -12,6 +14,7 @@ from driftline.runner.download import announcement, files_awaited
 from driftline.runner.jobs import GPU_RULE, missing_jobs
 from driftline.runner.plan import Planner
 from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
+from driftline.store.files import read_json
 from driftline.study.runs import UNADAPTED
 
 
@@ -70,7 +73,24 @@ def _counted(kinds: list[str]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in Counter(kinds).items()) or "nothing"
 
 
+def kept_copies(edited: Mapping[Path, Path]) -> list[str]:
+    return [
+        f"{path} had been changed. That version is kept as {copy}" for path, copy in edited.items()
+    ]
+
+
+def warnings(workspace: Workspace) -> list[str]:
+    """About the recordings behind the published results, which may be of several studies."""
+    results, lines = workspace.results, []
+    for path in [results / "contents.json", *sorted(results.glob("*/contents.json"))]:
+        study = f"{path.parent.name}: " if path.parent != results else ""
+        lines += [f"Warning: {study}{each}" for each in (read_json(path) or {}).get("warnings", ())]
+    return lines
+
+
 def show_results(workspace: Workspace, console: Console) -> None:
+    for line in warnings(workspace):
+        console.print(line)
     if (index := workspace.results / "index.html").exists():
         _show_verdicts(workspace, console)
         console.print(f"\nIndex: {index}")

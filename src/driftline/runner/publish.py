@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from driftline.errors import InputError
+from driftline.runner.ownership import check_replaceable, edited, keep_edited
 from driftline.runner.workspace import PROVENANCE, Workspace
 from driftline.spreadsheet import to_csv
 from driftline.store.digests import digest_file
@@ -19,6 +20,7 @@ from driftline.store.files import read_json, write_atomically
 from driftline.store.tasks import Graph
 
 FORMAT = 1
+ALWAYS_PUBLISHED = "scores.csv", "report.html", "timings.csv", "contents.json", PROVENANCE
 TIMING_COLUMNS = [
     *("dataset", "method", "variant", "access", "target", "source", "recording", "stage"),
     *("device", "cpu_seconds", "wall_seconds"),
@@ -44,14 +46,24 @@ def publish(graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, par
         "also_kept": results_kept(previous) if previous and partial else {},
     }
     contents[PROVENANCE] = json.dumps(provenance).encode()
+    before = previous["files"] if previous else {}
+    check_replaceable(contents, before, workspace)
+    keep_edited(before, workspace)
     with workspace.store.draft() as draft:  # All is written first, in case the disk fills.
         for name, content in contents.items():
             write_atomically(draft / name, content)
-        for name in (previous["files"].keys() - contents.keys()) if previous else ():
+        for name in before.keys() - contents.keys():
             (workspace.results / name).unlink(missing_ok=True)
         for name in contents:
             (workspace.results / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(draft / name, workspace.results / name)
+
+
+def check_publishable(workspace: Workspace) -> dict[Path, Path]:
+    """Before any work, for the names that every study has. Returns what `edited` does."""
+    before = (read_provenance(workspace.results) or {}).get("files", {})
+    check_replaceable(ALWAYS_PUBLISHED, before, workspace)
+    return edited(before, workspace)
 
 
 def is_published(graph: Graph, workspace: Workspace) -> bool:
@@ -82,7 +94,9 @@ def report_tasks(graph: Graph) -> dict[str, str]:
 
 def read_provenance(results: Path) -> dict[str, Any] | None:
     provenance = read_json(results / PROVENANCE)
-    if provenance and provenance["format"] != FORMAT:
+    if not isinstance(provenance, dict) or not provenance.keys() >= {"format", "graph"}:
+        return None  # It is another program's.
+    if provenance["format"] != FORMAT:
         raise InputError(f"{results} was written by a newer Driftline. Upgrade, or change --out.")
     return provenance
 

@@ -7,6 +7,7 @@ that is stored; and so are their inputs' sizes, so each asks for fitting time an
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from driftline.errors import InputError
 from driftline.runner import cluster, lifeline
@@ -23,9 +24,10 @@ from driftline.runner.failures import (
 from driftline.runner.jobs import Job
 from driftline.runner.launch import Ending, Launcher
 from driftline.runner.plan import Planner
+from driftline.runner.publish import check_publishable
 from driftline.runner.workspace import DOWNLOAD, PUBLISH
 from driftline.store.files import read_json
-from driftline.store.objects import remove
+from driftline.store.objects import own_entries, remove
 from driftline.store.tasks import results_from_json
 
 MOST_STALLS = 20
@@ -36,11 +38,15 @@ class Outcome:
     published: bool = True  # or Snakemake's arguments held it back
     computed: int = 0
     failures: list[Failure] = field(default_factory=list)
+    edited: dict[Path, Path] = field(
+        default_factory=dict
+    )  # results changed by hand, and their copies
 
 
 def run_rounds(planner: Planner, launcher: Launcher, even_if_done: bool = False) -> Outcome:
     """The caller holds the study's lock."""
     workspace, outcome, stalls = planner.workspace, Outcome(), 0
+    outcome.edited = check_publishable(workspace)
     results = planner.expansion.graph.results
     if planner.cluster:  # An earlier run's mark may have been deleted with its folder.
         workspace.submitted.touch()
@@ -70,7 +76,8 @@ def run_rounds(planner: Planner, launcher: Launcher, even_if_done: bool = False)
             elif PUBLISH in jobs and all(refs):
                 break
     if not outcome.failures and not planner.expansion.partial:
-        remove(workspace.store.checkpoints)
+        for path in own_entries(workspace.store.checkpoints):
+            remove(path)
     return outcome
 
 

@@ -10,7 +10,7 @@ from driftline.runner import cluster
 from driftline.runner.failures import described
 from driftline.runner.launch import Launcher
 from driftline.runner.plan import Planner
-from driftline.runner.printout import outlook, show_results
+from driftline.runner.printout import kept_copies, outlook, show_results
 from driftline.runner.progress import Display
 from driftline.runner.rounds import Outcome, run_rounds
 from driftline.study.expand import Expansion
@@ -46,6 +46,8 @@ def run_study(planner: Planner, arguments: Sequence[str], console: Console) -> N
             stored = len(expansion.graph.tasks) - outcome.computed
             counts = f"computed {outcome.computed} results; {stored} were already stored."
             console.print(f"{expansion.name}: {counts}")
+        for line in kept_copies(outcome.edited):
+            console.print(line)
         show_results(workspace, console)
     conclude(outcome, expansion)
 

@@ -8,9 +8,14 @@ from operator import or_
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from driftline.bundle import Array, Bundle, load_info
+from driftline.dead_channels import Gate
 from driftline.errors import InputError, choices
 from driftline.methods.registry import REGISTRY, load_method
+from driftline.part import check_bin
+from driftline.recordings.channels import shown
 from driftline.runner.publish import read_provenance, report_tasks
 from driftline.runner.workspace import store_in
 from driftline.store.tasks import Graph
@@ -25,16 +30,29 @@ class StoredDecoder:
     method: str
     date: str  # as in 2020-10-19, if the recording has one
     model: Bundle
-    channels: list[str]  # in the order that a step takes them
+    dead: Bundle
+    identities: list[str]  # of the channels, as the model knows them
     bin_s: float
     seeds: int
+
+    @property
+    def channels(self) -> list[str]:
+        """In the order that a step takes them."""
+        return shown(self.identities)
 
     def stream(self) -> Callable[[Array], Array]:
         """A step with no past: from one bin (channel,) to (seed, output)."""
         if self.method not in REGISTRY or not (function := load_method(self.method).stream):
             raise InputError(f"{self.method} cannot decode bin by bin.")
         context = Context(seeds=tuple(range(self.seeds)))
-        return pkgutil.resolve_name(function)(self.model, self.channels, self.bin_s, context)
+        advance = pkgutil.resolve_name(function)(self.model, self.identities, self.bin_s, context)
+        gate = Gate(self.dead, self.identities, self.bin_s)
+
+        def step(counts: Array) -> Array:
+            check_bin(counts, self.identities)
+            return advance(gate(np.asarray(counts)[None])[0])
+
+        return step
 
 
 class Published:
@@ -90,12 +108,14 @@ def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str,
         if reason := load_info(path_of(row["task"])).get("declined", ""):
             continue
         task = graph.tasks[row["task"]]
-        signal = load_info(path_of(task.inputs["day"]["signal"]))
+        day = {role: path_of(name) for role, name in task.inputs["day"].items()}
+        signal = load_info(day["signal"])
         decoders[row["recording"]] = StoredDecoder(
             method=method,
             date=dates[row["recording"]],
             model=reduce(or_, (Bundle.load(path_of(name)) for name in task.inputs["model"])),
-            channels=signal["channels"],
+            dead=Bundle.load(day["dead"]) if "dead" in day else Bundle(),
+            identities=signal["channels"],
             bin_s=signal["bin_s"],
             seeds=task.settings["call"]["seeds"],
         )

@@ -7,7 +7,7 @@ from driftline.errors import InputError
 from driftline.runner.publish import changed_files, read_provenance, results_kept
 from driftline.runner.workspace import PROVENANCE, PUBLISH, WORK, Workspace, store_in
 from driftline.store.files import lock, read_json
-from driftline.store.objects import Store, remove
+from driftline.store.objects import Store, is_draft, own_entries, remove
 from driftline.store.tasks import Graph
 
 
@@ -20,12 +20,12 @@ class Collected(NamedTuple):
 def verify(out: Path) -> tuple[int, list[str]]:
     """Rehash everything. Returns the number of objects, and a line for each fault."""
     store, faults, names = _existing_store(out), [], {}
-    for path in sorted(store.keys.glob("[!.]*")):
+    for path in sorted(each for each in own_entries(store.keys) if not each.name.startswith(".")):
         if record := store.record(path.name):
             names[record["object"]] = record["name"]
         else:
             faults.append(f"damaged key record: {path}")
-    for digest in sorted({*names, *(path.name for path in store.objects.glob("*"))}):
+    for digest in sorted({*names, *(path.name for path in own_entries(store.objects))}):
         if not store.is_intact(digest, rehash=True):
             state = "damaged" if store.path(digest).exists() else "missing"
             faults.append(f"{state}: {store.path(digest)} ({names.get(digest, 'unused')})")
@@ -55,8 +55,9 @@ def collect_garbage(out: Path) -> Collected:
             kept |= _published(study) | dict(plan.results.values())
         digests = set(kept.values())
 
-        keys, objects = list(store.keys.glob("*")), list(store.objects.glob("*"))
-        unused = [store.drafts, store.digests.memory]
+        keys, objects = own_entries(store.keys), own_entries(store.objects)
+        unused = [*filter(is_draft, store.drafts.glob("*/*")), *own_entries(store.digests.memory)]
+        unused += store.own_drafts()
         if running:
             awaited = {module for study in running for module in _modules_awaited(plans[study])}
             records = {path: record for path in keys if (record := store.record(path.name))}
@@ -73,11 +74,24 @@ def collect_garbage(out: Path) -> Collected:
             for file in (path, *path.rglob("*"))
             if file.is_file()
         )
-        unused += [each for each in store.checkpoints.glob("*") if not (out / each.name).exists()]
+        forgotten = [each for each in store.checkpoints.glob("*") if not (out / each.name).exists()]
+        unused += [path for folder in forgotten for path in own_entries(folder)]
         # Keys go first, so that an interrupted gc leaves none without its object.
         for path in [*(path for path in keys if path.name not in kept), *dropped, *unused]:
             remove(path)
     return Collected(len(dropped), size, [study.name for study in running])
+
+
+def strangers(out: Path) -> list[Path]:
+    """What lies in the store, but is not the store's."""
+    store = _existing_store(out)
+    shared = [store.objects, store.keys, store.digests.memory]
+    by_study = [*store.drafts.glob("*/"), *store.checkpoints.glob("*/")]
+    folders = [store.objects.parent, store.drafts, store.checkpoints, *shared, *by_study]
+    folders = [each for each in folders if not is_draft(each)]
+    own = {store.lock_file, *folders, *(path for each in folders[1:] for path in own_entries(each))}
+    found = (path for folder in folders for path in folder.glob("*"))
+    return sorted(path for path in found if path not in own and not is_draft(path))
 
 
 def _published(workspace: Workspace) -> dict[str, str]:

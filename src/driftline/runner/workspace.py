@@ -47,6 +47,11 @@ class Workspace:
         return self.out / self.name
 
     @property
+    def edited(self) -> Path:
+        """For copies of published files that were changed by hand, and then published over."""
+        return self.out / f"{self.name}.edited"
+
+    @property
     def work(self) -> Path:
         return self.out / WORK / self.name
 
@@ -94,7 +99,7 @@ class Workspace:
     def clear(self) -> None:
         """Of all that an earlier run left, but its checkpoints and the plan that `gc` reads."""
         specs = set(self.work.glob("jobs/*")) - {self.spec(PUBLISH).parent}
-        for path in (*specs, self.work / "logs", self.store.drafts):
+        for path in (*specs, self.work / "logs", *self.store.own_drafts()):
             remove(path)
         self.clear_round([])
         self.results.mkdir(exist_ok=True)

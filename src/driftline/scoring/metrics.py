@@ -1,10 +1,14 @@
 """Scores of predictions (seed, bin, output) against the truth (bin, output), one for each seed."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from driftline.bundle import Array, Bundle
+
+VELOCITY = re.compile(r"(?<!le)(?<!en)(?<!tra)vel|speed|_v$", re.IGNORECASE)  # not "envelope"
+PER_SECOND = re.compile(r"(/| per )\s*s(ec(ond)?)?(\^?2|²)?$|s(\^?-[12]|⁻[¹²])$", re.IGNORECASE)
 
 
 def scored_bins(labels: Array, predictions: Array) -> tuple[Array, Array]:
@@ -16,7 +20,7 @@ def scored_bins(labels: Array, predictions: Array) -> tuple[Array, Array]:
 
 
 def is_velocity(target: str, unit: str) -> bool:
-    return "vel" in target.lower() or unit.endswith("/s")
+    return bool(VELOCITY.search(target) or PER_SECOND.search(unit.strip()))
 
 
 def r2(truth: Array, predictions: Array) -> Array:

@@ -2,13 +2,16 @@
 
 import glob
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 
 from driftline.errors import InputError, about, choices
 from driftline.names import named
 from driftline.recordings.contents import Header
 from driftline.recordings.formats import EEG, format_of, load_format
+from driftline.sources.dates import redated
 from driftline.sources.grouping import Group, group_files
 from driftline.sources.interface import Day, File
 
@@ -16,6 +19,7 @@ from driftline.sources.interface import Day, File
 def find_days(
     patterns: Sequence[str],
     exclude: Sequence[str],
+    dates: Mapping[str, date],
     group: Group | None,
     folder: Path,
     people_of: Callable[[Sequence[Path]], list[str]] | None = None,
@@ -33,14 +37,21 @@ def find_days(
         endings = ("/".join(path.parts[-depth:]) for depth in range(1, len(path.parts)))
         return {path.stem, *endings, *([people.get(path, path.parent.name)] if by_folder else [])}
 
-    known, excluded = {name for path in paths for name in names(path)}, set()
-    for name in exclude:
-        if not (found := named(name.replace("\\", "/"), known)):
+    def files_named(name: str, key: str) -> set[Path]:
+        if not (found := named(name.replace("\\", "/"), by_name)):
             stems = choices(name, (path.stem for path in paths))
-            raise InputError(f"data.exclude: '{name}' is not among the files. {stems}")
-        excluded.update(found)
-    kept = [path for path in paths if excluded.isdisjoint(names(path))]
-    headers = {path: header_of(path) for path in kept}
+            raise InputError(f"data.{key}: '{name}' is not among the files. {stems}")
+        return {path for each in found for path in by_name[each]}
+
+    by_name = defaultdict(list)
+    for path in paths:
+        for name in names(path):
+            by_name[name].append(path)
+    excluded = {path for name in exclude for path in files_named(name, "exclude")}
+    headers = {path: header_of(path) for path in paths if path not in excluded}
+    for name, given in dates.items():
+        for path in files_named(name, "dates") - excluded:
+            headers[path] = headers[path]._replace(start=redated(headers[path].start, given))
     headers |= {p: h._replace(subject=people[p]) for p, h in headers.items() if p in people}
     return group_files([(File(name=p.name, path=str(p)), h) for p, h in headers.items()], group)
 

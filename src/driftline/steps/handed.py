@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from driftline.bundle import Bundle, load_info
+from driftline.dead_channels import gated
 from driftline.names import by_value
 from driftline.part import Part
 
@@ -20,9 +21,12 @@ class Handed(BaseModel, extra="forbid"):
     labels: Path | None = None
     targets: dict[str, Path] = {}
     rest: Path | None = None
+    dead: Path | None = None  # for a test part, the channels that were dead during calibration
 
     def part(self, names: ClassNames) -> Part:
         part = Part.from_bundle(Bundle.load(self.signal))
+        if self.dead:
+            part = gated(part, Bundle.load(self.dead))
         if self.rest:
             part = replace(part, rest=Part.from_bundle(Bundle.load(self.rest)))
         tasks = {name: _labelled(part, path, names.get(name)) for name, path in self.paths.items()}

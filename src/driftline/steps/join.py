@@ -8,5 +8,6 @@ from driftline.recordings.joining import join_recordings
 from driftline.recordings.recording import open_recording
 
 
-def join(out: Path, *, recordings: list[Path]) -> None:
-    join_recordings([open_recording(path) for path in recordings], LocalStore(out))
+def join(out: Path, *, names: list[str], recordings: list[Path]) -> None:
+    opened = zip(names, map(open_recording, recordings), strict=True)
+    join_recordings(dict(opened), LocalStore(out))

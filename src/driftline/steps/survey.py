@@ -2,12 +2,18 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from driftline.bundle import Bundle, load_info
 from driftline.errors import InputError
-from driftline.recordings.agreement import Described, check_labels, check_signals
+from driftline.recordings.agreement import check_labels, check_together
+from driftline.recordings.channels import why_unmatched
+from driftline.recordings.losses import MUCH, losses
+from driftline.scoring.decodability import undecodable
+
+LITTLE_S, FEW_TRIALS = 20, 10  # to score
 
 
 def survey(
@@ -19,31 +25,43 @@ def survey(
     shots: int | None,
     resampled: bool,
 ) -> None:
-    for row, day in zip(rows[1:], days[1:], strict=True):
-        _check_alike(rows[0]["recording"], days[0], row["recording"], day, resampled)
+    names = [row["recording"] for row in rows]
+    overviews = [Bundle.load(day["description"]) for day in days]
+    check_together(dict(zip(names, overviews, strict=True)), resampled)
+    for name, day in zip(names[1:], days[1:], strict=True):
+        for target, path in day["labels"].items():
+            first = names[0], load_info(days[0]["labels"][target])
+            check_labels(target, first, (name, load_info(path)))
+    described = [_described(*each) for each in zip(rows, days, overviews, strict=True)]
     if resampled:
-        _check_waveforms(rows, days)
+        _check_waveforms(described)
     for place, target in enumerate(days[0]["classes"]):
         by_day = [{c for p in d["classes"][target] for c in load_info(p)["classes"]} for d in days]
         _check_classes(target, rows, by_day, listed[target], None if place else shots)
-    described = [_described(row, day) for row, day in zip(rows, days, strict=True)]
-    _note_copies(described, days)
+    for row, each in zip(described, overviews, strict=True):
+        row["warnings"] = [*_warnings(row, each.info, names[0], overviews[0].info)]
     out.write_text(json.dumps(described), encoding="utf-8")
 
 
-def _check_alike(
-    first_name: str, first: dict[str, Any], name: str, day: dict[str, Any], resampled: bool
-) -> None:
-    def both(one: Path, other: Path) -> tuple[Described, Described]:
-        return (first_name, load_info(one)), (name, load_info(other))
+def _warnings(
+    row: dict[str, Any], info: dict[str, Any], first_name: str, first: dict[str, Any]
+) -> Iterator[str]:
+    """What makes a score mean less than it seems to. The console prints these."""
+    yield from losses(info)
+    if (dropped := sum(info["dropped_trials"].values())) > MUCH * (total := info["wanted_trials"]):
+        why = ", ".join(f"{count} {what}" for what, count in info["dropped_trials"].items())
+        yield f"{dropped} of {total} trials were dropped: {why}"
+    is_few = info["trials"] and row["test_trials"] < FEW_TRIALS
+    if row["test_trials"] and (row["scored_seconds"] < LITTLE_S or is_few):
+        yield f"only {row['scored_seconds']:.3g} s in {row['test_trials']} trials are scored"
+    yield from filter(None, (undecodable(*each) for each in info["held_out_r2"].items()))
+    by_electrode = info["match"] == first["match"] == "electrode"
+    if by_electrode and (why := why_unmatched(first["channels"], info["channels"])):
+        yield f"it shares no channel with {first_name}, as {why}"
 
-    check_signals(*both(first["description"], day["description"]), resampled)
-    for target, path in day["labels"].items():
-        check_labels(target, *both(first["labels"][target], path))
 
-
-def _check_waveforms(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
-    alive = [{*_described(row, day)["levels"]} for row, day in zip(rows, days, strict=True)]
+def _check_waveforms(rows: list[dict[str, Any]]) -> None:
+    alive = [{*row["levels"]} for row in rows]
     counts = Counter(channel for own in alive for channel in own)
     for row, own in zip(rows, alive, strict=True):
         if not own:
@@ -85,20 +103,7 @@ def _check_classes(
             )
 
 
-def _note_copies(rows: list[dict[str, Any]], days: list[dict[str, Any]]) -> None:
-    """A day that repeats another is no test of drift, but may be meant as a control."""
-    first_seen: dict[int, str] = {}
-    for row, day in zip(rows, days, strict=True):
-        marks = Bundle.load(day["description"]).arrays["fingerprints"].tolist()
-        earlier = Counter(first_seen.setdefault(mark, row["recording"]) for mark in marks)
-        for name in earlier.keys() - {row["recording"]}:
-            row["faults"][f"% of the signal is a copy of {name}"] = -(
-                -100 * earlier[name] // len(marks)
-            )
-
-
-def _described(row: dict[str, Any], day: dict[str, Any]) -> dict[str, Any]:
-    description = Bundle.load(day["description"])
+def _described(row: dict[str, Any], day: dict[str, Any], description: Bundle) -> dict[str, Any]:
     info, level, alive = description.info, description.arrays["level"], description.arrays["alive"]
     return row | {
         **{

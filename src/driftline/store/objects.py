@@ -1,5 +1,6 @@
 """Objects under their digests, and key records that say which object a computation gave."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +12,10 @@ from driftline.store.digests import Digests
 from driftline.store.files import read_json, write_json
 
 Record = dict[str, Any]
+
+# A digest; a checkpoint that was being written; and a file that `written_whole` had not finished.
+OWN_NAME = re.compile(r"[0-9a-f]{64}(\.tmp)?|\.[0-9a-f]{32}")
+DRAFT_NAME = re.compile(r"tmp[a-z0-9_]{8}")
 
 
 class Store:
@@ -40,6 +45,9 @@ class Store:
         record = self.record(key)
         return record["object"] if record and self.is_intact(record["object"]) else None
 
+    def own_drafts(self) -> list[Path]:
+        return [path for path in self.drafts.glob("*") if is_draft(path)]
+
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """A free path at which to make a file or folder for `put`."""
@@ -64,6 +72,16 @@ class Store:
                 raise
         write_json(self.keys / key, {**record, "key": key, "object": digest})
         return digest
+
+
+def own_entries(folder: Path) -> list[Path]:
+    """Anything else in a store's folder is somebody's own, and is never touched."""
+    return [path for path in folder.glob("*") if OWN_NAME.fullmatch(path.name)]
+
+
+def is_draft(path: Path) -> bool:
+    is_named = bool(DRAFT_NAME.fullmatch(path.name)) and path.is_dir()
+    return is_named and all(each.name == "object" for each in path.glob("*"))
 
 
 def remove(path: Path) -> None:

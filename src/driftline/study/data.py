@@ -11,6 +11,7 @@ from driftline.errors import InputError, about, choices
 from driftline.extras import require_extra
 from driftline.names import days_named, folded, naturally
 from driftline.sources import local
+from driftline.sources.dates import check_dates
 from driftline.sources.interface import Day, Listed, Source
 from driftline.sources.people import people_of
 from driftline.sources.registry import load_source
@@ -36,7 +37,7 @@ def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
         people = _find_days(data, folder, cache)
     else:
         whose = partial(people_of, levels_up=data.person_level)
-        people = local.find_days(data.files, data.exclude, None, folder, whose)
+        people = local.find_days(data.files, data.exclude, data.dates, None, folder, whose)
     people.sort(key=lambda day: naturally(day.name))
     first_of: dict[str, str] = {}
     for day in people:
@@ -73,12 +74,13 @@ def of_one_subject(days: list[Day], data: Data) -> list[Day]:
             "channels do not correspond. Keep to one, name the other in data.transfer_to, or set "
             "data.mixed_subjects to true."
         )
+    check_dates({day.files[0].path or day.name: day.date for day in days if day.date})
     return days
 
 
 def _find_days(data: Recordings, folder: Path, cache: Cache) -> list[Day]:
     if not data.source:
-        return local.find_days(data.files, data.exclude, data.group, folder)
+        return local.find_days(data.files, data.exclude, data.dates, data.group, folder)
     source, settings = source_of(data)
     if listed := source.catalogue(settings):
         return source.locate(settings, without(listed, data.exclude), cache)

@@ -71,7 +71,14 @@ class DayTasks:
         return self._cut(f"{part} labels/{target}", "split:labels", **settings)
 
     def description(self) -> str:
-        return self._cut("description", "describe:describe", split=self._split)
+        entries = {} if self.filter else self.study.data.targets
+        series = {
+            name: plain(each.resolved) for name, each in entries.items() if each.resolved.series
+        }
+        return self._cut("description", "describe:describe", split=self._split, targets=series)
+
+    def dead_channels(self, signal: str) -> str:
+        return self._add(f"dead channels/{self.name}", "dead:dead", {}, {"signal": signal})
 
     def _cut(self, what: str, step: str, **settings: Any) -> str:
         what = what.replace("calibration", "whole") if self.whole else what
@@ -83,7 +90,10 @@ class DayTasks:
         if len(files) == 1:
             return self._read(files[0], name)
         read = [self._read(file, f"{name}/{index}") for index, file in enumerate(files, 1)]
-        return self._add(f"recording/{name}", "join:join", {}, {"recordings": read})
+        names = [file.name for file in files]
+        if len(set(names)) < len(names):
+            names = [f"{each} (file {index})" for index, each in enumerate(names, 1)]
+        return self._add(f"recording/{name}", "join:join", {"names": names}, {"recordings": read})
 
     def _read(self, file: File, name: str) -> str:
         data, stored = self.study.data, f"file/{name}"

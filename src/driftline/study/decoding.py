@@ -92,13 +92,13 @@ class Decoder:
         if not self.run.method.probe:
             return {}
         call = self._call(self.run.method.probe)
-        return {"probe": self._apply("probe", call, decoded.day, decoded.model, decoded.job)}
+        return {"probe": self._apply_again("probe", call, decoded)}
 
     def embedding(self, decoded: Decoded) -> str | None:
         if not self.run.method.features or self._is_class:
             return None
         call = self._call(self.run.method.features)
-        features = self._apply("features", call, decoded.day, decoded.model, decoded.job)
+        features = self._apply_again("features", call, decoded)
         return self._embed(self.task_name("embedding", decoded.day), features)
 
     def portrait(self) -> dict[str, Any] | None:
@@ -140,13 +140,23 @@ class Decoder:
         call = self._call(str(method.classify if by_trial else method.predict))
         call |= {"by_trial": True} if by_trial else {}
         call |= {"target": self.target} if self.run.multi_task else {}
-        predictions = self._apply("predict", call, day, model, job)
+        predictions = self._apply("predict", call, day, handed, model, job)
         return Decoded(day, handed, model, predictions, job)
 
+    def _apply_again(self, step: str, call: dict[str, Any], decoded: Decoded) -> str:
+        return self._apply(step, call, decoded.day, decoded.handed, decoded.model, decoded.job)
+
     def _apply(
-        self, step: str, call: dict[str, Any], day: DayTasks, model: list[str], job: Sequence[str]
+        self,
+        step: str,
+        call: dict[str, Any],
+        day: DayTasks,
+        handed: dict[str, str],
+        model: list[str],
+        job: Sequence[str],
     ) -> str:
-        inputs = {"model": model, "day": {"signal": day.signal("test")}}
+        dead = {"dead": day.dead_channels(handed["signal"])} if "signal" in handed else {}
+        inputs = {"model": model, "day": {"signal": day.signal("test")} | dead}
         seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
         if seconds > SLOW_SECONDS and job == self._job():
             job = self._job(day)

@@ -14,6 +14,8 @@ def describe(name: str, study: Study, runs: list[Run], ensembles: list[Ensemble]
     data, others = plain(study.data), study.data.transfer_to
     for each in filter(None, [data, data["transfer_to"]]):
         del each["files"]
+        if not each["dates"]:  # So a description equals that in results stored without the key.
+            del each["dates"]
     sources = map(load_source, study.data.source | (others.source if others else {}))
     return {
         "name": name,

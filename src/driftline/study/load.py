@@ -5,16 +5,19 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from driftline.errors import InputError, about
 from driftline.names import named
 from driftline.study.schema import Collection, Datasets, Study
 from driftline.study.validation import parse
+from driftline.study.yaml_text import load_yaml
 
 NOTHING = ("", "~", "null")
-HOLD_USERS_NAMES = ("targets", "trials", "annotations", "variants", "datasets", "ensembles")
+HOLD_USERS_NAMES = (
+    *("targets", "trials", "annotations", "dates"),
+    *("variants", "datasets", "ensembles"),
+)
 CLEARED: dict[str, Any] = {"tune": None, "reference": "", "showcase": [], "ensembles": {}}
 MERGED = ("data", "protocol", "settings")
 TAKE_WORDS = (
@@ -65,7 +68,8 @@ def settings_from(options: Sequence[str]) -> dict[str, Any]:
     given = {}
     for key, _, text in (each.partition("=") for each in options):
         try:
-            given[key] = YAML(typ="base").load(text)
+            with about(f"--set {key}"):
+                given[key] = load_yaml(text)
         except YAMLError as error:
             raise InputError(
                 f"--set: '{text}' is not valid. Write it as in a study file."
@@ -81,9 +85,7 @@ def read_yaml(path: Path) -> Any:
     if path.stat().st_size > MAX_BYTES:
         raise InputError("it is over 1 MB, so it is no study. Give a YAML file, not a recording.")
     try:
-        # Every value is read as text and typed by the schema, so that names such as 0824,
-        # 2012-08-24 or N stay names.
-        return YAML(typ="base").load(path.read_bytes())
+        return load_yaml(path.read_bytes())
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"line {mark.line + 1} is not valid YAML" if mark else "it is not UTF-8 YAML"

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, WrapValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WrapValidator
 
 from driftline.protocols.folds import SourceDays
 from driftline.protocols.settings import Order, Rest, Target, Window
@@ -83,6 +85,13 @@ def _window_or_names(value: Any, either: Callable[[Any], Any]) -> Any:
     return either(value)
 
 
+def _as_date(value: Any) -> date:
+    for kind in date, datetime:
+        with suppress(ValueError):
+            return kind.fromisoformat(str(value))
+    raise ValueError(f"'{value}' is no date. Write it as in 2012-09-05, or 2012-09-05 14:30")
+
+
 def _file_name(name: str) -> str:
     if not name[:1].isalnum() or len(name) > 64 or not name.isprintable() or {"/", "\\"} & {*name}:
         raise ValueError(
@@ -154,12 +163,16 @@ class Recordings(Settings):
     )
     exclude: Texts = field(default_factory=list)
     group: Group | None = None
+    dates: dict[str, Annotated[date | datetime, PlainValidator(_as_date)]] = field(
+        default_factory=dict
+    )
 
     def __post_init__(self) -> None:
         if bool(self.files) == bool(self.source):
             raise ValueError("give either `files` or `source`")
-        if self.source and self.group:
-            raise ValueError("`group` goes with `files`; a source knows its own days")
+        for key in "group", "dates":
+            if self.source and getattr(self, key):
+                raise ValueError(f"`{key}` goes with `files`; a source knows its own days")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,6 +30,8 @@ def parse(kind: type[T], value: Any, where: Sequence[str] = ()) -> T:
         problem = "it needs a `kind`, as in {kind: gaussian, sd_ms: 100}."
     elif error["type"] == "string_pattern_mismatch":
         problem = f"{error['input']!r} has the wrong form. See docs/sources.md."
+    elif error["type"] == "less_than_equal":
+        problem = f"{error['input']} is over the limit of {error['ctx']['le']:,}. Lower it."
     elif error["type"] == "value_error":
         problem = f"{error['ctx']['error']}."
     elif error["type"] in ("dataclass_type", "dict_type", "model_attributes_type"):

@@ -11,7 +11,7 @@ import numpy as np
 
 from driftline.bundle import Array, Bundle
 from driftline.errors import DeclinedError
-from driftline.part import Part
+from driftline.part import Part, check_bin
 from driftline.settings import Settings
 from driftline.training.context import Context
 from driftline.training.scaling import CLIP, plain_moments, robust_moments, standardise
@@ -158,8 +158,7 @@ def smoothed_stream(model: Bundle, channels: Sequence[str], bin_s: float) -> Ste
     columns, filtered = columns_of(model, channels), smoother(bin_s, model.info["smoothing"])
 
     def step(counts: Array) -> Array:
-        if np.shape(counts) != (len(channels),) or not np.isfinite(counts).all():
-            raise ValueError(f"Expected one bin of {len(channels)} finite values.")
+        check_bin(counts, channels)
         return filtered(in_models_order(np.asarray(counts), columns))
 
     return step

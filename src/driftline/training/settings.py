@@ -3,7 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import (
+    BATCH,
+    DEPTH,
+    EPOCHS,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SEQUENCES,
+    SHARE,
+    STEPS,
+    WIDTH,
+    Settings,
+)
 
 FILTER_WIDTH = {"gt": 0, "le": 10_000}
 TAPS = {"ge": 1, "le": 100, "rehearsal": 2}
@@ -71,8 +82,8 @@ class FilterSettings(Lagged):
 class FineTuning(Settings):
     """Named apart from the fit's settings, so that changing them keeps the shared fit."""
 
-    adapt_epochs: int = field(default=40, metadata={**POSITIVE, "rehearsal": 2})
-    adapt_batch: int = field(default=128, metadata={"ge": 2})
+    adapt_epochs: int = field(default=40, metadata={**EPOCHS, "rehearsal": 2})
+    adapt_batch: int = field(default=128, metadata={**BATCH, "ge": 2})
     adapt_rate: float = field(default=1e-3, metadata=POSITIVE)
     adapt_decay: float = field(default=5e-4, metadata=NOT_NEGATIVE)
 
@@ -81,20 +92,22 @@ class FineTuning(Settings):
 class Optimised(Settings):
     """Adam, with the values of the UnSPC paper."""
 
-    batch: int = field(default=128, metadata={"ge": 2})
+    batch: int = field(default=128, metadata={**BATCH, "ge": 2})
     learning_rate: float = field(default=5e-3, metadata=POSITIVE)
     weight_decay: float = field(default=5e-4, metadata=NOT_NEGATIVE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MlpSettings(Smoothed, Optimised):
-    hidden: tuple[int, ...] = field(default=(128, 64, 32), metadata={"min_length": 1})
+    hidden: tuple[int, ...] = field(
+        default=(128, 64, 32), metadata={"min_length": 1, "max_length": DEPTH["le"]}
+    )
     dropout: float = field(default=0.25, metadata={**SHARE, "le": 0.99})
-    epochs: int = field(default=40, metadata={**POSITIVE, "rehearsal": 2})
+    epochs: int = field(default=40, metadata={**EPOCHS, "rehearsal": 2})
 
     def __post_init__(self) -> None:
-        if min(self.hidden) < 1:
-            raise ValueError("each width in `hidden` must be at least 1")
+        if not 1 <= min(self.hidden) <= max(self.hidden) <= WIDTH["le"]:
+            raise ValueError(f"each width in `hidden` must be from 1 to {WIDTH['le']}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +123,7 @@ class Augmentation(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class TrialBatches(Augmentation):
-    trials: int = field(default=48, metadata={**POSITIVE, "rehearsal": 4})  # in a batch
+    trials: int = field(default=48, metadata={**SEQUENCES, "rehearsal": 4})  # in a batch
     decay: float = field(default=2e-4, metadata=NOT_NEGATIVE)  # AdamW's
     dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
 
@@ -119,21 +132,21 @@ class TrialBatches(Augmentation):
 class TrialTraining(TrialBatches):
     """One budget for every network that classifies trials."""
 
-    steps: int = field(default=700, metadata={**POSITIVE, "rehearsal": 2})
+    steps: int = field(default=700, metadata={**STEPS, "rehearsal": 2})
     peak_rate: float = field(default=3e-3, metadata=POSITIVE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrialNetwork(TrialTraining):
     longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
-    width: int = field(default=48, metadata={"ge": 4, "multiple_of": 4, "rehearsal": 8})
+    width: int = field(default=48, metadata={**WIDTH, "ge": 4, "multiple_of": 4, "rehearsal": 8})
     steadied: bool = True  # square roots, and a scale for each channel; or counts, and one for all
 
 
 @dataclass(frozen=True, kw_only=True)
 class WaveformTraining(Filtered):
-    epochs: int = field(default=40, metadata={**POSITIVE, "rehearsal": 1})
-    batch: int = field(default=64, metadata={"ge": 4})
+    epochs: int = field(default=40, metadata={**EPOCHS, "rehearsal": 1})
+    batch: int = field(default=64, metadata={**BATCH, "ge": 4})
     learning_rate: float = field(default=2e-3, metadata=POSITIVE)
     anneal: bool = True
     validation_share: float = field(default=0.2, metadata={"ge": 0, "le": 0.5})

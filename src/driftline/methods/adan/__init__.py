@@ -7,23 +7,23 @@ generator and discriminator step together, from one pass.
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
+from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, WIDTH, Settings
 from driftline.training.settings import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class AutoencoderSettings(FilterSettings):
-    latents: int = field(default=10, metadata=POSITIVE)
-    epochs: int = field(default=200, metadata={**POSITIVE, "rehearsal": 2})
-    batch: int = field(default=64, metadata=POSITIVE)
+    latents: int = field(default=10, metadata=WIDTH)
+    epochs: int = field(default=200, metadata={**EPOCHS, "rehearsal": 2})
+    batch: int = field(default=64, metadata=BATCH)
     learning_rate: float = field(default=1e-3, metadata=POSITIVE)
     mean_input: float = field(default=10.0, metadata=POSITIVE)  # as if in Hz
 
 
 @dataclass(frozen=True, kw_only=True)
 class AlignerSettings(Settings):
-    adapt_epochs: int = field(default=200, metadata={**POSITIVE, "rehearsal": 1})
-    adapt_batch: int = field(default=8, metadata=POSITIVE)
+    adapt_epochs: int = field(default=200, metadata={**EPOCHS, "rehearsal": 1})
+    adapt_batch: int = field(default=8, metadata=BATCH)
     generator_rate: float = field(default=1e-4, metadata=POSITIVE)
     discriminator_rate: float = field(default=5e-5, metadata=POSITIVE)
     input_noise: float = field(default=1.0, metadata=NOT_NEGATIVE)  # SD, before the discriminator

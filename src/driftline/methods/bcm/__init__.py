@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from driftline.methods.backbones import NetworkSettings, over
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings import DURATION, NOT_NEGATIVE
 
 
 @dataclass(frozen=True, kw_only=True)
 class BcmSettings(NetworkSettings):
-    rest_s: float = field(default=60.0, metadata=POSITIVE)  # the most that it reads of a person
+    rest_s: float = field(default=60.0, metadata=DURATION)  # the most that it reads of a person
     centre_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
 
 

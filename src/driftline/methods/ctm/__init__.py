@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Stage, trial_classifier
-from driftline.settings import POSITIVE
+from driftline.settings import WIDTH
 from driftline.training.settings import TrialNetwork
 
 
 @dataclass(frozen=True, kw_only=True)
 class CtmSettings(TrialNetwork):
-    neurons: int = field(default=64, metadata={**POSITIVE, "rehearsal": 8})  # d_model
+    neurons: int = field(default=64, metadata={**WIDTH, "rehearsal": 8})  # d_model
     ticks: int = field(default=6, metadata={"ge": 1, "le": 1000, "rehearsal": 2})
     memory: int = field(default=10, metadata={"ge": 1, "le": 1000})  # ticks that a neuron recalls
     pairs: int = field(default=64, metadata={"ge": 1, "le": 100_000})  # in each synchronisation

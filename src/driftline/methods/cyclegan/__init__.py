@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import wiener
 from driftline.methods.interface import Method, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE
+from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, SHARE
 from driftline.training.settings import Smoothed
 
 
 @dataclass(frozen=True, kw_only=True)
 class AlignerSettings(Smoothed):
-    epochs: int = field(default=400, metadata={**POSITIVE, "rehearsal": 2})
-    batch: int = field(default=256, metadata=POSITIVE)
+    epochs: int = field(default=400, metadata={**EPOCHS, "rehearsal": 2})
+    batch: int = field(default=256, metadata=BATCH)
     dropout: float = field(default=0.2, metadata={**SHARE, "le": 0.99})
     generator_rate: float = field(default=1e-3, metadata=POSITIVE)
     discriminator_rate: float = field(default=1e-2, metadata=POSITIVE)
@@ -37,6 +37,7 @@ FEW_SHOT = replace(
     ALIGN,
     function="driftline.methods.cyclegan.aligner:align_any_units",
     read_out="driftline.methods.cyclegan.aligner:read_out",
+    any_channels=True,
 )
 
 METHOD = Method(

@@ -7,13 +7,13 @@ the papers. Their authors' code forbids derivative work, and was not read.
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
 from driftline.training.settings import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
 class Objective(Settings):
-    crops: int = field(default=64, metadata=POSITIVE)  # in a batch
+    crops: int = field(default=64, metadata=SEQUENCES)  # in a batch
     hidden_share: float = field(default=0.3, metadata={"gt": 0, "lt": 1})  # coordinated dropout
     dropout: float = field(default=0.05, metadata={**SHARE, "le": 0.99})
     kl_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)  # 1 gives the ELBO
@@ -24,22 +24,28 @@ class Objective(Settings):
 @dataclass(frozen=True, kw_only=True)
 class LfadsSettings(Objective):
     window_ms: float = field(default=600.0, metadata={**FILTER_WIDTH, "rehearsal": 100})
-    read_in: int = field(default=32, metadata={**POSITIVE, "rehearsal": 4})
-    width: int = field(default=48, metadata={**POSITIVE, "rehearsal": 8})  # of each GRU
-    latent_factors: int = field(default=20, metadata=POSITIVE)
-    inferred_inputs: int = field(default=4, metadata=POSITIVE)
-    steps: int = field(default=800, metadata={**POSITIVE, "rehearsal": 2})
+    read_in: int = field(default=32, metadata={**WIDTH, "rehearsal": 4})
+    width: int = field(default=48, metadata={**WIDTH, "rehearsal": 8})  # of each GRU
+    latent_factors: int = field(default=20, metadata=WIDTH)
+    inferred_inputs: int = field(default=4, metadata=WIDTH)
+    steps: int = field(default=800, metadata={**STEPS, "rehearsal": 2})
     peak_rate: float = field(default=5e-3, metadata=POSITIVE)
     state_taps: int = field(default=4, metadata={"ge": 1, "le": 100})  # of the Wiener filter
 
 
 @dataclass(frozen=True, kw_only=True)
 class FewShotSettings(Objective):
-    shot_steps: int = field(default=400, metadata={**POSITIVE, "rehearsal": 2})
+    shot_steps: int = field(default=400, metadata={**STEPS, "rehearsal": 2})
     shot_rate: float = field(default=1e-2, metadata=POSITIVE)
 
 
-FEW_SHOT = Stage("driftline.methods.lfads.few_shot:adapt", FewShotSettings, trains=True, seconds=10)
+FEW_SHOT = Stage(
+    "driftline.methods.lfads.few_shot:adapt",
+    FewShotSettings,
+    trains=True,
+    seconds=10,
+    any_channels=True,
+)
 
 METHOD = Method(
     summary="A sequential autoencoder of the counts, and a Wiener filter on its generator's states",

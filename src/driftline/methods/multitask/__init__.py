@@ -8,7 +8,16 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import (
+    DEPTH,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SEQUENCES,
+    SHARE,
+    STEPS,
+    WIDTH,
+    Settings,
+)
 from driftline.training.settings import BY_KIND, Gaussian, Smoothing
 
 DROPOUT = {**SHARE, "le": 0.99}
@@ -20,12 +29,12 @@ class NetworkSettings(Settings):
     smoothing: Smoothing = field(default=Gaussian(sd_ms=40), metadata=BY_KIND)
     longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
     backbone: Literal["rnn", "cnn", "mlp"] = "rnn"
-    maps: int = field(default=32, metadata={**POSITIVE, "rehearsal": 4})  # of the spatial filter
+    maps: int = field(default=32, metadata={**WIDTH, "rehearsal": 4})  # of the spatial filter
     shared_filter: bool = False  # All days' units go through one filter, padded to one count.
-    depth: int = field(default=2, metadata={**POSITIVE, "rehearsal": 1})
-    width: int = field(default=64, metadata={"ge": 2, "multiple_of": 2, "rehearsal": 8})
-    trials: int = field(default=32, metadata={"ge": 2, "rehearsal": 4})  # in a batch
-    steps: int = field(default=400, metadata={**POSITIVE, "rehearsal": 2})
+    depth: int = field(default=2, metadata={**DEPTH, "rehearsal": 1})
+    width: int = field(default=64, metadata={**WIDTH, "ge": 2, "multiple_of": 2, "rehearsal": 8})
+    trials: int = field(default=32, metadata={**SEQUENCES, "ge": 2, "rehearsal": 4})  # in a batch
+    steps: int = field(default=400, metadata={**STEPS, "rehearsal": 2})
     peak_rate: float = field(default=5e-3, metadata=POSITIVE)
     input_dropout: float = field(default=0.5, metadata=DROPOUT)
     class_weight: float = field(default=0.3, metadata=NOT_NEGATIVE)  # α₁
@@ -37,8 +46,8 @@ class NetworkSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class TransferSettings(Settings):
-    adapt_steps: int = field(default=200, metadata={**POSITIVE, "rehearsal": 2})
-    adapt_trials: int = field(default=16, metadata={**POSITIVE, "rehearsal": 4})  # in a batch
+    adapt_steps: int = field(default=200, metadata={**STEPS, "rehearsal": 2})
+    adapt_trials: int = field(default=16, metadata={**SEQUENCES, "rehearsal": 4})  # in a batch
     adapt_rate: float = field(default=3e-3, metadata=POSITIVE)  # unless selective
     filter_rate: float = field(default=3e-3, metadata=POSITIVE)  # for the day's spatial filter
     filter_decay: float = field(default=1.0, metadata=NOT_NEGATIVE)
@@ -62,7 +71,11 @@ class ByGradNorm(NetworkSettings):
 
 FIT = Stage("driftline.methods.multitask.train:fit", NetworkSettings, trains=True, seconds=12)
 TRANSFER = Stage(
-    "driftline.methods.multitask.transfer:adapt", TransferSettings, trains=True, seconds=3
+    "driftline.methods.multitask.transfer:adapt",
+    TransferSettings,
+    trains=True,
+    seconds=3,
+    any_channels=True,
 )
 
 METHOD = Method(

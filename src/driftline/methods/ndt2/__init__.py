@@ -7,13 +7,13 @@ fine-tuned for each new day, on that day's labels together with the source's.
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import POSITIVE, SHARE, Settings
+from driftline.settings import DEPTH, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
 from driftline.training.settings import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
 class Training(Settings):
-    crops: int = field(default=32, metadata=POSITIVE)  # in a batch
+    crops: int = field(default=32, metadata=SEQUENCES)  # in a batch
     hidden_share: float = field(default=0.25, metadata=SHARE)  # of the tokens
     dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
 
@@ -21,12 +21,12 @@ class Training(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Ndt2Settings(Training):
     window_ms: float = field(default=1000.0, metadata={**FILTER_WIDTH, "rehearsal": 200})
-    patch: int = field(default=32, metadata=POSITIVE)  # channels in a token
-    width: int = field(default=48, metadata={**POSITIVE, "rehearsal": 8})
-    heads: int = field(default=4, metadata={**POSITIVE, "rehearsal": 2})
-    encoder_layers: int = field(default=2, metadata={**POSITIVE, "rehearsal": 1})
-    decoder_layers: int = field(default=1, metadata={**POSITIVE, "rehearsal": 1})
-    steps: int = field(default=800, metadata={**POSITIVE, "rehearsal": 2})
+    patch: int = field(default=32, metadata=WIDTH)  # channels in a token
+    width: int = field(default=48, metadata={**WIDTH, "rehearsal": 8})
+    heads: int = field(default=4, metadata={**WIDTH, "rehearsal": 2})
+    encoder_layers: int = field(default=2, metadata={**DEPTH, "rehearsal": 1})
+    decoder_layers: int = field(default=1, metadata={**DEPTH, "rehearsal": 1})
+    steps: int = field(default=800, metadata={**STEPS, "rehearsal": 2})
     peak_rate: float = field(default=3e-3, metadata=POSITIVE)
 
     def __post_init__(self) -> None:
@@ -36,7 +36,7 @@ class Ndt2Settings(Training):
 
 @dataclass(frozen=True, kw_only=True)
 class TuningSettings(Training):
-    adapt_steps: int = field(default=200, metadata={**POSITIVE, "rehearsal": 2})
+    adapt_steps: int = field(default=200, metadata={**STEPS, "rehearsal": 2})
     adapt_rate: float = field(default=2e-3, metadata=POSITIVE)
 
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import lfads
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, STEPS, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class NomadSettings(Settings):
     # A covariance from few windows is too narrow, and matching it would inflate the states.
-    adapt_crops: int = field(default=256, metadata={"ge": 2, "rehearsal": 16})
-    adapt_steps: int = field(default=100, metadata={**POSITIVE, "rehearsal": 2})
+    adapt_crops: int = field(default=256, metadata={**SEQUENCES, "ge": 2, "rehearsal": 16})
+    adapt_steps: int = field(default=100, metadata={**STEPS, "rehearsal": 2})
     adapt_rate: float = field(default=3e-4, metadata=POSITIVE)
     alignment_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)
 
@@ -29,7 +29,11 @@ ALIGN = Stage(
     "driftline.methods.nomad.align:adapt", NomadSettings, trains=True, seconds=4, needs_source=True
 )
 FEW_SHOT = replace(
-    ALIGN, function="driftline.methods.nomad.align:with_shots", settings=FewShotSettings, seconds=20
+    ALIGN,
+    function="driftline.methods.nomad.align:with_shots",
+    settings=FewShotSettings,
+    seconds=20,
+    any_channels=True,
 )
 
 METHOD = replace(

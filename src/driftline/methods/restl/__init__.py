@@ -5,7 +5,16 @@ from typing import Literal
 
 from driftline.methods.backbones import NetworkSettings, over
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import (
+    BATCH,
+    EPOCHS,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SEQUENCES,
+    SHARE,
+    STEPS,
+    Settings,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,12 +27,12 @@ class Disentangling(NetworkSettings):
 @dataclass(frozen=True, kw_only=True)
 class Calibration(Settings):
     start_from: Literal["rest", "noise"] = "rest"
-    synthesis_steps: int = field(default=300, metadata={**NOT_NEGATIVE, "rehearsal": 2})
+    synthesis_steps: int = field(default=300, metadata={**STEPS, **NOT_NEGATIVE, "rehearsal": 2})
     synthesis_rate: float = field(default=5e-3, metadata=POSITIVE)
     keep_weight: float = field(default=10.0, metadata=NOT_NEGATIVE)  # of the subject's features
-    chunk: int = field(default=64, metadata=POSITIVE)  # signals that are made at once
-    adapt_epochs: int = field(default=10, metadata={**POSITIVE, "rehearsal": 1})
-    adapt_batch: int = field(default=128, metadata={"ge": 4})
+    chunk: int = field(default=64, metadata=SEQUENCES)  # signals that are made at once
+    adapt_epochs: int = field(default=10, metadata={**EPOCHS, "rehearsal": 1})
+    adapt_batch: int = field(default=128, metadata={**BATCH, "ge": 4})
     adapt_rate: float = field(default=5e-5, metadata=POSITIVE)
     adapt_moments: bool = True  # whether batch normalisation takes on those of the made signals
 

@@ -6,15 +6,15 @@ It trains for a fixed number of steps at a falling rate, where FALCON's stops ea
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
 from driftline.training.settings import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
 class RnnSettings(Settings):
-    width: int = field(default=64, metadata={**POSITIVE, "rehearsal": 8})
-    steps: int = field(default=800, metadata={**POSITIVE, "rehearsal": 2})
-    crops: int = field(default=32, metadata=POSITIVE)  # in a batch
+    width: int = field(default=64, metadata={**WIDTH, "rehearsal": 8})
+    steps: int = field(default=800, metadata={**STEPS, "rehearsal": 2})
+    crops: int = field(default=32, metadata=SEQUENCES)  # in a batch
     crop_ms: float = field(default=3000.0, metadata=FILTER_WIDTH)
     input_dropout: float = field(default=0.2, metadata={**SHARE, "le": 0.99})
     peak_rate: float = field(default=5e-3, metadata=POSITIVE)

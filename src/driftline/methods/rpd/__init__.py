@@ -6,7 +6,7 @@ The paper omits the widths, the epochs, c and w₀; docs/methods.md lists the va
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALE, Method, Stage
-from driftline.settings import NOT_NEGATIVE, SHARE, Settings
+from driftline.settings import NOT_NEGATIVE, SHARE, STEPS, Settings
 from driftline.training.settings import MlpSettings
 
 
@@ -20,7 +20,7 @@ class Robustness(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class RpdSettings(MlpSettings, Robustness):
-    warm_up: int = field(default=300, metadata=NOT_NEGATIVE)  # w₀, in steps
+    warm_up: int = field(default=300, metadata={**STEPS, **NOT_NEGATIVE})  # w₀, in steps
 
 
 METHOD = Method(

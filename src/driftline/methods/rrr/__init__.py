@@ -7,7 +7,7 @@ labelled trials give the weights onto those directions, and how many of them to 
 from driftline.methods.interface import Method, Stage
 from driftline.methods.scratch import ShotFilter
 
-ADAPT = Stage("driftline.methods.rrr.reduced:adapt", ShotFilter)
+ADAPT = Stage("driftline.methods.rrr.reduced:adapt", ShotFilter, any_channels=True)
 
 METHOD = Method(
     summary="Ridge regression onto the few mixtures of all targets that the source predicted best",

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import dactm
 from driftline.methods.interface import Stage
-from driftline.settings import POSITIVE
+from driftline.settings import POSITIVE, STEPS
 from driftline.training.settings import TrialBatches
 
 
 @dataclass(frozen=True, kw_only=True)
 class SpikingSettings(TrialBatches):
-    spiking_steps: int = field(default=250, metadata={**POSITIVE, "rehearsal": 2})
+    spiking_steps: int = field(default=250, metadata={**STEPS, "rehearsal": 2})
     spiking_rate: float = field(default=1e-3, metadata=POSITIVE)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import static
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings import NOT_NEGATIVE, WIDTH
 from driftline.training.settings import FineTuning
 
 
@@ -17,7 +17,7 @@ class SesaSettings(FineTuning):
     mmd_weight: float = field(default=0.2, metadata=NOT_NEGATIVE)
     subdomain_weight: float = field(default=0.2, metadata=NOT_NEGATIVE)
     consistency_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)
-    subdomains: int = field(default=4, metadata=POSITIVE)
+    subdomains: int = field(default=4, metadata=WIDTH)
 
 
 ALIGN = Stage(

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import POSITIVE, SHARE, Settings
+from driftline.settings import EPOCHS, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(Settings):
-    calibration_trials: int = field(default=96, metadata=POSITIVE)  # M, or all if there are fewer
+    calibration_trials: int = field(default=96, metadata=SEQUENCES)  # M, or all if there are fewer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,18 +21,18 @@ class SpintSettings(Calibration):
     window_ms: float = field(
         default=1000.0, metadata={"gt": 0, "le": 60_000, "rehearsal": 200}
     )  # W
-    trial_points: int = field(default=40, metadata={"ge": 2, "rehearsal": 8})  # T
-    width: int = field(default=32, metadata={**POSITIVE, "rehearsal": 8})  # H
-    heads: int = field(default=8, metadata={**POSITIVE, "rehearsal": 2})
-    feed_forward: int = field(default=128, metadata={**POSITIVE, "rehearsal": 8})
+    trial_points: int = field(default=40, metadata={**WIDTH, "ge": 2, "rehearsal": 8})  # T
+    width: int = field(default=32, metadata={**WIDTH, "rehearsal": 8})  # H
+    heads: int = field(default=8, metadata={**WIDTH, "rehearsal": 2})
+    feed_forward: int = field(default=128, metadata={**WIDTH, "rehearsal": 8})
     dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
     most_dropped: float = field(
         default=0.3, metadata={"ge": 0, "le": 1}
     )  # of the units, in a batch
-    steps: int = field(default=2500, metadata={**POSITIVE, "rehearsal": 2})
+    steps: int = field(default=2500, metadata={**STEPS, "rehearsal": 2})
     # Passes over the labelled bins, in place of `steps`.
-    whole_epochs: int | None = field(default=None, metadata={**POSITIVE, "rehearsal": None})
-    windows: int = field(default=64, metadata=POSITIVE)  # in a batch
+    whole_epochs: int | None = field(default=None, metadata={**EPOCHS, "rehearsal": None})
+    windows: int = field(default=64, metadata=SEQUENCES)  # in a batch
     peak_rate: float = field(default=1e-3, metadata=POSITIVE)
     anneal: bool = True
     # Ours: scale the inputs, and the identities over the units. The paper does neither.
@@ -52,7 +52,11 @@ class AdaptSettings(Calibration):
 METHOD = Method(
     summary="Attention over units, each known only by its own activity during calibration",
     fit=Stage("driftline.methods.spint.train:fit", SpintSettings, trains=True, seconds=30),
-    adapt={"unlabelled": Stage("driftline.methods.spint.decoder:adapt", AdaptSettings)},
+    adapt={
+        "unlabelled": Stage(
+            "driftline.methods.spint.decoder:adapt", AdaptSettings, any_channels=True
+        )
+    },
     predict="driftline.methods.spint.decoder:predict",
     stream="driftline.methods.spint.decoder:stream",
     adapts_to_every_day=True,

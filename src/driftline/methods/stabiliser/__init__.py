@@ -7,13 +7,13 @@ a few bursts would otherwise make the factors; so the thresholds are in units of
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import POSITIVE, Settings
+from driftline.settings import WIDTH, Settings
 from driftline.training.settings import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class FactorSettings(FilterSettings):
-    factors: int = field(default=10, metadata=POSITIVE)
+    factors: int = field(default=10, metadata=WIDTH)
 
 
 @dataclass(frozen=True, kw_only=True)

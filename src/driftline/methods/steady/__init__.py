@@ -3,7 +3,16 @@
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import (
+    DURATION,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SEQUENCES,
+    SHARE,
+    STEPS,
+    WIDTH,
+    Settings,
+)
 from driftline.training.settings import FILTER_WIDTH
 
 LEAD_S = 0.1  # by which activity comes before behaviour
@@ -13,10 +22,10 @@ MOST_NETWORKS = 64
 @dataclass(frozen=True, kw_only=True)
 class SteadySettings(Settings):
     networks: int = field(default=3, metadata={"ge": 1, "le": MOST_NETWORKS, "rehearsal": 1})
-    read_in: int = field(default=16, metadata=POSITIVE)
-    width: int = field(default=48, metadata={**POSITIVE, "rehearsal": 8})
-    steps: int = field(default=1200, metadata={**POSITIVE, "rehearsal": 2})
-    crops: int = field(default=32, metadata=POSITIVE)  # in a batch
+    read_in: int = field(default=16, metadata=WIDTH)
+    width: int = field(default=48, metadata={**WIDTH, "rehearsal": 8})
+    steps: int = field(default=1200, metadata={**STEPS, "rehearsal": 2})
+    crops: int = field(default=32, metadata=SEQUENCES)  # in a batch
     crop_ms: float = field(default=3000.0, metadata=FILTER_WIDTH)
     peak_rate: float = field(default=0.01, metadata=POSITIVE)
     shrinking: float = field(default=0.7, metadata=NOT_NEGATIVE)  # AdamW's decay
@@ -26,9 +35,9 @@ class SteadySettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Realigning(Settings):
-    calibration_s: float | None = field(default=None, metadata=POSITIVE)  # Only the first, if set.
-    adapt_steps: int = field(default=30, metadata={**NOT_NEGATIVE, "rehearsal": 2})
-    adapt_crops: int = field(default=32, metadata={"ge": 2})
+    calibration_s: float | None = field(default=None, metadata=DURATION)  # Only the first, if set.
+    adapt_steps: int = field(default=30, metadata={**STEPS, **NOT_NEGATIVE, "rehearsal": 2})
+    adapt_crops: int = field(default=32, metadata={**SEQUENCES, "ge": 2})
     adapt_rate: float = field(default=3e-3, metadata=POSITIVE)
     restraint: float = field(default=1.0, metadata=NOT_NEGATIVE)  # the cost of moving the read-in
     retuning: float = field(default=1.0, metadata={"ge": 0, "le": 1})

@@ -3,7 +3,9 @@
 from driftline.methods import scratch
 from driftline.methods.interface import Method, Stage
 
-ADAPT = Stage("driftline.methods.stereotype.means:adapt", scratch.ScratchSettings)
+ADAPT = Stage(
+    "driftline.methods.stereotype.means:adapt", scratch.ScratchSettings, any_channels=True
+)
 
 METHOD = Method(
     summary="Decodes each trial's class as `scratch` does, and plays that class's mean trajectory",

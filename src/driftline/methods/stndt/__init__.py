@@ -7,17 +7,26 @@ calibration trials, which needs no labels, and only its read-out is fitted to th
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings import (
+    DEPTH,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SEQUENCES,
+    SHARE,
+    STEPS,
+    WIDTH,
+    Settings,
+)
 from driftline.training.settings import TAPS
 
 
 @dataclass(frozen=True, kw_only=True)
 class StndtSettings(Settings):
     longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
-    depth: int = field(default=2, metadata={**POSITIVE, "rehearsal": 1})
-    width: int = field(default=32, metadata={"ge": 2, "multiple_of": 2, "rehearsal": 4})
-    trials: int = field(default=16, metadata={"ge": 2, "rehearsal": 4})  # in a batch
-    steps: int = field(default=300, metadata={**POSITIVE, "rehearsal": 2})
+    depth: int = field(default=2, metadata={**DEPTH, "rehearsal": 1})
+    width: int = field(default=32, metadata={**WIDTH, "ge": 2, "multiple_of": 2, "rehearsal": 4})
+    trials: int = field(default=16, metadata={**SEQUENCES, "ge": 2, "rehearsal": 4})  # in a batch
+    steps: int = field(default=300, metadata={**STEPS, "rehearsal": 2})
     peak_rate: float = field(default=5e-3, metadata=POSITIVE)
     decay: float = field(default=5e-5, metadata=NOT_NEGATIVE)  # AdamW's
     dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})

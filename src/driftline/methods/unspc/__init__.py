@@ -9,7 +9,7 @@ from typing import Literal
 
 from driftline.methods import rpd
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings import EPOCHS, NOT_NEGATIVE, SEQUENCES
 from driftline.training.settings import Optimised
 
 
@@ -19,10 +19,10 @@ class RefineSettings(Optimised, rpd.Robustness):
     eta: float = field(default=0.2, metadata=NOT_NEGATIVE)  # η: weight of MMD
     phi: float = field(default=0.5, metadata=NOT_NEGATIVE)  # φ: weight of target consistency
     rank_decay: float = field(default=0.1, metadata=NOT_NEGATIVE)  # the β of Eq. 14
-    passes: int = field(default=10, metadata={"ge": 2, "rehearsal": 2})  # M
+    passes: int = field(default=10, metadata={**SEQUENCES, "ge": 2, "rehearsal": 2})  # M
     first_share: float = field(default=0.2, metadata={"gt": 0, "le": 1})  # γ₀
     share_step: float = field(default=0.04, metadata=NOT_NEGATIVE)  # Δγ
-    cycles: int = field(default=20, metadata={**POSITIVE, "rehearsal": 2})
+    cycles: int = field(default=20, metadata={**EPOCHS, "rehearsal": 2})
     # A cycle's epochs: of each loss in turn, of one alone, or of their sum.
     phases: Literal["alternate", "adaptation", "generalisation", "joint"] = "alternate"
 

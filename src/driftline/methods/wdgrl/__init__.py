@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import static
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, WIDTH
 from driftline.training.settings import FineTuning
 
 
 @dataclass(frozen=True, kw_only=True)
 class WdgrlSettings(FineTuning):
-    adapt_batch: int = field(default=32, metadata={"ge": 2})
+    adapt_batch: int = field(default=32, metadata={**BATCH, "ge": 2})
     adapt_rate: float = field(default=1e-4, metadata=POSITIVE)
     adapt_decay: float = field(default=1e-4, metadata=NOT_NEGATIVE)
-    critic_width: int = field(default=100, metadata=POSITIVE)
-    critic_steps: int = field(default=5, metadata=POSITIVE)
+    critic_width: int = field(default=100, metadata=WIDTH)
+    critic_steps: int = field(default=5, metadata=EPOCHS)
     critic_rate: float = field(default=1e-4, metadata=POSITIVE)
     penalty_weight: float = field(default=10.0, metadata=NOT_NEGATIVE)
     distance_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)

@@ -13,6 +13,8 @@ import numpy as np
 from driftline.bundle import Array
 from driftline.errors import InputError
 from driftline.recordings.contents import Contents, Header, Series
+from driftline.recordings.formats.edf_pauses import timeline
+from driftline.recordings.formats.unreadable import unsupported
 
 UNKNOWN_DATE = datetime(1970, 1, 1, tzinfo=UTC)
 OTHER_SENSORS = ("EOG", "EMG", "ECG", "EKG")
@@ -32,11 +34,11 @@ def open_file(path: Path) -> Iterator[Contents]:
         ]
         if not names:
             raise InputError("it has no EEG channel. Add it to data.exclude.")
-        marks = raw.annotations
+        times, marks = timeline(path, raw)
         spans = np.column_stack([marks.onset, marks.onset + marks.duration])
         texts = np.array(marks.description.tolist(), dtype=object)
         is_bad = np.array([text.upper().startswith("BAD") for text in texts], dtype=bool)
-        series = eeg_series(raw.get_data(names).T, raw.times, raw.info["sfreq"], names)
+        series = eeg_series(raw.get_data(names).T, times, raw.info["sfreq"], names)
         yield Contents(
             session=str(raw.info["meas_date"]),
             signals=["eeg"],
@@ -66,6 +68,8 @@ def eeg_series(volts: Array, times: Array, rate: float, names: Sequence[str]) ->
 def _open(path: Path) -> Iterator[mne.io.BaseRaw]:
     with path.open("rb") as file:
         start = file.read(244)
+    if start[1:8] == b"BIOSEMI":
+        raise unsupported("BDF")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         link = Path(folder, "file.gdf" if start.startswith(b"GDF") else "file.edf")
         link.symlink_to(path.absolute())  # MNE goes by the suffix, and a stored file has none.

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from driftline.bundle import Array
-from driftline.recordings.formats.unreadable import read_as
+from driftline.recordings.formats.unreadable import read_as, unsupported
 
 
 class Struct:
@@ -45,10 +45,16 @@ def open_struct(path: Path, name: str) -> Iterator[Struct]:
     with read_as(what, KeyError, ValueError, MatReadError, zlib.error):
         if h5py.is_hdf5(path):
             with h5py.File(path, locking=False) as file:
-                yield Struct(file[name])
+                yield Struct(_variable(file, name))
         else:
-            struct = loadmat(path, variable_names=[name], appendmat=False)[name][0, 0]
+            struct = _variable(loadmat(path, variable_names=[name], appendmat=False), name)[0, 0]
             yield Struct({field: struct[field] for field in struct.dtype.names})
+
+
+def _variable(file: Any, name: str) -> Any:
+    if name not in file:
+        raise unsupported(f"a MATLAB file with no `{name}` struct")
+    return file[name]
 
 
 def _is_empty(field: Any) -> bool:

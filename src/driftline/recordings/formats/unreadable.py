@@ -1,4 +1,4 @@
-"""The message for a file that its library cannot read."""
+"""The messages for a file that cannot be read."""
 
 import errno
 from collections.abc import Iterator
@@ -8,6 +8,13 @@ from driftline.errors import InputError
 
 # A recording is written while its file is open, and these are no fault of that file.
 FROM_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def unsupported(what: str) -> InputError:
+    return InputError(
+        f"{what} is not supported. Driftline reads NWB 2 in HDF5, xds, EDF and GDF. Convert it, or "
+        "add it to data.exclude."
+    )
 
 
 @contextmanager

@@ -36,7 +36,8 @@ def header(path: Path) -> Header:
     if found := re.search(r"(.*?)_?((?:19|20)\d{6})", path.name):
         with suppress(ValueError):
             return Header(datetime.strptime(found[2], "%Y%m%d").replace(tzinfo=UTC), found[1])
-    raise InputError("its name has no date. Name it as in Jango_20150730_001.mat.")
+    with open_struct(path, "xds"):  # If it is no xds file, that matters more.
+        raise InputError("its name has no date. Name it as in Jango_20150730_001.mat.")
 
 
 @contextmanager
@@ -48,12 +49,12 @@ def open_file(path: Path) -> Iterator[Contents]:
             units=len(names),
             train=lambda unit: xds.cell("spikes", unit).ravel(),
             electrodes=names,
-            observed=[np.array([[times[0], times[-1] + width]])],
+            observed=[np.array([[times[0], times[-1] + width]])] * len(names),
         )
         yield Contents(
             session=hashlib.sha256(spikes.train(0)[:8].tobytes()).hexdigest()[:12],
             signals=[SPIKES],
-            spikes=lambda: spikes,
+            spikes={SPIKES: lambda: spikes},
             series={
                 name: partial(_series, xds, field, times, width)
                 for name, fields in SERIES.items()

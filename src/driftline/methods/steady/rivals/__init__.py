@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import cyclegan, steady, unspc
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE
 from driftline.training.settings import BY_KIND, Smoothing, Unsmoothed
 
 
 @dataclass(frozen=True, kw_only=True)
 class Refining(unspc.RefineSettings):
-    batch: int = field(default=16, metadata={"ge": 2})  # crops
+    batch: int = field(default=16, metadata={**BATCH, "ge": 2})  # crops
     learning_rate: float = field(default=1e-3, metadata=POSITIVE)
     # On this network, the paper's weights for Eq. 4 and Eq. 18 each cost much of velocity's R².
     consistency: float = field(default=0.0, metadata=NOT_NEGATIVE)
@@ -20,7 +20,7 @@ class Refining(unspc.RefineSettings):
 @dataclass(frozen=True, kw_only=True)
 class Aligning(cyclegan.AlignerSettings):
     # As many steps as 400 epochs of trial windows, which are a fifth of all bins.
-    epochs: int = field(default=80, metadata={**POSITIVE, "rehearsal": 2})
+    epochs: int = field(default=80, metadata={**EPOCHS, "rehearsal": 2})
     smoothing: Smoothing = field(default=Unsmoothed(), metadata=BY_KIND)  # The network reads bins.
 
 

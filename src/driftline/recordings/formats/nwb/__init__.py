@@ -14,8 +14,9 @@ import h5py
 from driftline.errors import InputError
 from driftline.recordings.contents import Contents, Header
 from driftline.recordings.formats.nwb import falcon, perich
-from driftline.recordings.formats.nwb.standard import read_contents, text_at
-from driftline.recordings.formats.unreadable import read_as
+from driftline.recordings.formats.nwb.standard import read_contents
+from driftline.recordings.formats.nwb.tables import text_at
+from driftline.recordings.formats.unreadable import read_as, unsupported
 
 
 def header(path: Path) -> Header:
@@ -25,7 +26,7 @@ def header(path: Path) -> Header:
             start = datetime.fromisoformat(text)
         except ValueError:
             raise InputError(f"session_start_time is '{text}'. Write it in ISO 8601.") from None
-        subject = text_at(file, "general/subject/subject_id")
+        subject = text_at(file, "general/subject/subject_id").strip()
         # FALCON makes a subject of each split.
         subject = subject.partition("-held-")[0] if falcon.task_of(file) else subject
         return Header(start if start.tzinfo else start.replace(tzinfo=UTC), subject)
@@ -42,7 +43,10 @@ def open_file(path: Path) -> Iterator[Contents]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[h5py.File]:
+    # A stored file has no suffix, and a damaged NWB file may not look like HDF5.
+    if path.suffix.lower() not in ("", ".nwb") and path.is_file() and not h5py.is_hdf5(path):
+        raise unsupported(f"the format {path.suffix}")
     with read_as("NWB", KeyError, RuntimeError), h5py.File(path, locking=False) as file:
-        if "session_start_time" not in file:
-            raise InputError("this is HDF5 but not NWB 2. Convert it, or add it to data.exclude.")
+        if "session_start_time" not in file or "nwb_version" in file:  # NWB 1 has that as data.
+            raise unsupported("HDF5 that is not NWB 2")
         yield file

@@ -58,19 +58,18 @@ def as_benchmark(file: h5py.File, contents: Contents) -> Contents:
         for path, load in contents.series.items()
         if file[path]["data"].shape[:1] == stamps.shape
     }
-    assert contents.spikes
     ends = stamps + BIN_S if task == "m2" else stamps
-    series[SPIKES] = partial(_counts, contents.spikes, ends, times[:-1])
+    series[SPIKES] = partial(_counts, contents.spikes[SPIKES], ends, times[:-1])
     unscored = spans_of(~acquisition["eval_mask/data"][()].ravel().astype(bool))
     return replace(
         contents,
         signals=[SPIKES],
         series=series,
-        spikes=None,
+        spikes={},
         trials=trials,
         unscored=times[unscored],
         match="position",
-        silence_is_observed=True,
+        is_benchmark=True,
     )
 
 

@@ -1,0 +1,99 @@
+"""Keeping out a channel that was dead during calibration, should it come back.
+
+A decoder was scaled to its silence, so its ordinary activity would be many SDs. This wraps any
+method, in a study and on the rig alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from driftline.bundle import Array, Bundle
+from driftline.part import Part
+
+ALIVE_HZ = 0.5  # Array-wide artefacts give even a dead channel some counts.
+TOLERANCE = 0.05  # of the median channel's SD; a value further from a channel's median is an event
+WINDOW_S = 5.0
+MARGIN = 2  # times one more than the most events in a window of calibration; beyond, it is back
+BURST_SDS = 6.0  # An artefact lifts the live channels' mean by more, and brings no channel back.
+
+
+def find_dead(day: Part) -> Bundle:
+    samples = day.signal[day.valid].astype(np.float32)
+    spreads, medians = samples.std(axis=0), np.median(samples, axis=0)
+    tolerance = float(TOLERANCE * np.median(spreads[spreads > 0])) if spreads.any() else 0.0
+    events = np.abs(samples - medians) > tolerance
+    is_dead = events.mean(axis=0) < min(ALIVE_HZ * day.bin_s, 0.1)
+    levels = _live_mean(samples, ~is_dead)
+    low, middle, high = np.quantile(levels, [0.16, 0.5, 0.84])  # one SD apart, if normal
+    burst = float(middle + BURST_SDS * (high - low) / 2)
+    events, window = events[:, is_dead], _window(day.bin_s)
+    own = np.pad(events & (levels <= burst)[:, None], [(window, 0), (0, 0)])
+    most = _recent(own, window).max(axis=0) + events.any(axis=0)
+    names = [day.channels[each] for each in np.flatnonzero(is_dead)]
+    return described(names, medians[is_dead], MARGIN * most, tolerance, burst)
+
+
+def described(
+    channels: Sequence[str], values: Array, allowed: Array, tolerance: float, burst: float
+) -> Bundle:
+    """The dead channels, each with its usual value and the events allowed in a window."""
+    arrays: dict[str, Array] = {"values": values.astype("f4"), "allowed": allowed.astype("i8")}
+    return Bundle(arrays, {"channels": [*channels], "tolerance": tolerance, "burst": burst})
+
+
+class Gate:
+    """Holds each dead channel at its usual value while it is back. Others pass unchanged."""
+
+    def __init__(self, dead: Bundle, channels: Sequence[str], bin_s: float) -> None:
+        column = {name: index for index, name in enumerate(channels)}
+        names = dead.info.get("channels", [])
+        present = [place for place, name in enumerate(names) if name in column]
+        self._columns = np.array([column[names[place]] for place in present], dtype=np.intp)
+        if present:
+            self._values, self._allowed = (dead.arrays[k][present] for k in ("values", "allowed"))
+            self._tolerance, self._burst = dead.info["tolerance"], dead.info["burst"]
+            self._is_live = ~np.isin(np.arange(len(channels)), self._columns)
+            self._past = np.zeros((_window(bin_s), len(present)), dtype=bool)
+
+    def __call__(self, bins: Array) -> Array:
+        """(time, channel), going on from the bins of the last call."""
+        if not len(self._columns):
+            return bins
+        own, window = bins[:, self._columns], len(self._past)
+        events = np.abs(own - self._values) > self._tolerance
+        # Only a channel that was flat is known not to pick up artefacts.
+        matters = (_live_mean(bins, self._is_live)[:, None] <= self._burst) | (self._allowed == 0)
+        events = np.concatenate([self._past, events & matters])
+        self._past = events[-window:]
+        if not (is_back := (_recent(events, window) > self._allowed) & matters).any():
+            return bins
+        bins = bins.astype(np.float32)
+        bins[:, self._columns] = np.where(is_back, self._values, own)
+        return bins
+
+
+def gated(part: Part, dead: Bundle) -> Part:
+    """Each segment starts afresh, as a stream does."""
+    signal = part.signal
+    for start, stop in part.segments:
+        bins = part.signal[start:stop]
+        if (passed := Gate(dead, part.channels, part.bin_s)(bins)) is not bins:
+            signal = signal.astype(np.float32, copy=signal is part.signal)
+            signal[start:stop] = passed
+    return replace(part, signal=signal)
+
+
+def _live_mean(bins: Array, is_live: Array) -> Array:
+    return bins[:, is_live].sum(axis=1, dtype=np.float64) / max(np.count_nonzero(is_live), 1)
+
+
+def _window(bin_s: float) -> int:
+    return max(round(WINDOW_S / bin_s), 1)
+
+
+def _recent(events: Array, window: int) -> Array:
+    """For each row after the first `window`: the events in the window that ends there."""
+    so_far = events.cumsum(axis=0, dtype=np.int32)
+    return so_far[window:] - so_far[:-window]
