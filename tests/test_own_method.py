@@ -19,6 +19,7 @@ from driftline.conformance.problem import SOURCE, TEST, Trained, tuned_counts
 from driftline.conformance.report import run_of
 from driftline.errors import InputError
 from driftline.methods.own import objects
+from driftline.runner.workspace import store_in
 from driftline.study.expand import expand_file
 from driftline.training import frontend
 from driftline.training.settings import Unsmoothed
@@ -154,6 +155,46 @@ class Sum(Recentred):
         assert (results.predictions("mine", recording="b").decoded == value + 100).all()
     (lab / "w.txt").write_text("300")
     assert "fit/mine" in command("run", study, "--dry-run", cwd=tmp_path).stdout
+
+
+def test_what_a_class_opens_or_imports_as_it_runs_counts_too(tmp_path):
+    write_days(tmp_path, ("a", "b"))
+    late = """
+EARLY = float(open("early.txt").read())
+
+
+class Late(Recentred):
+    def predict(self, signal):
+        gain = __import__("".join(["late", "ly"])).GAIN * np.load("gain.npy") * EARLY
+        open("log.txt", "a").write("called")
+        return gain * super().predict(signal)
+"""
+    (tmp_path / "mine.py").write_text(EXAMPLE + late)
+    files = {"early.txt": "{}", "lately.py": "GAIN = {}"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text.format(1))
+    np.save(tmp_path / "gain.npy", 1)
+    write_study(tmp_path, methods=["wiener", {"late": {"class": "mine.py:Late"}}], seeds=1)
+    command("run", "study.yaml", cwd=tmp_path)
+
+    def planned():
+        graph = expand_file(tmp_path / "study.yaml").graph
+        graph.look_up(store_in(tmp_path / "results"))
+        return {name for name in graph.tasks.keys() - graph.results if name.startswith("predict/")}
+
+    (tmp_path / "log.txt").unlink()
+    assert planned() == set()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text.format(0.5))
+        assert planned() == {"predict/late/position/a", "predict/late/position/b"}
+        (tmp_path / name).write_text(text.format(1))
+    np.save(tmp_path / "gain.npy", 0)
+    command("run", "study.yaml", cwd=tmp_path)
+    assert (
+        not driftline.open_results(tmp_path / "results/small")
+        .predictions("late", recording="b")
+        .decoded.any()
+    )
 
 
 def test_two_classes_cannot_be_given_each_others_helper(own, tmp_path):

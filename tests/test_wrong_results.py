@@ -11,13 +11,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lab import CHANNELS, days, save, saved, scores, stamped
-from support import build, command, driftline_, read, read_rows, write_study
+from support import build, command, driftline_, read, read_rows, write_binned, write_study
 
+from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.onboarding.template import write_study as init
+from driftline.protocols.settings import Target
 from driftline.recordings import fingerprints
 from driftline.recordings.coverage import DROPPED, worth_keeping
 from driftline.recordings.outliers import is_movement, outliers
+from driftline.recordings.settings import Reading
+from driftline.rig.days import read_day
 from driftline.sources.simulator import Simulation, model
 from driftline.sources.stand_ins.eeg import write_edf
 from driftline.study.expand import expand_file
@@ -236,6 +240,15 @@ def test_lost_tracking_scores_as_nan_does_and_is_counted(tmp_path):
     said = "202 samples of cursor_pos far outside its own range or speed"
     assert said in driftline_("inspect", tmp_path / "a/data/a.nwb")
     assert survey_of(tmp_path / "a")[0]["faults"][said[4:]] == 202
+
+
+def test_no_derivative_crosses_a_jump_between_trials(tmp_path):
+    position = np.arange(400.0)[:, None] % 20 + 1e-3 * np.arange(400)[:, None]  # 20 cm/s, then back
+    path = write_binned(tmp_path / "a.nwb", tuned_counts(0)[0], position)
+    day = read_day([path], Reading(), {"v": Target(series="cursor_pos", derivative=True)})
+    velocity = day.part.targets["v"].labels[:, 0]
+    assert np.flatnonzero(np.isnan(velocity)).tolist() == list(range(20, 400, 20))
+    np.testing.assert_allclose(velocity[np.isfinite(velocity)], 20.02, atol=1e-3)
 
 
 # Time and layout

@@ -22,7 +22,7 @@ from driftline.recordings.events import event_times, overlong
 from driftline.recordings.formats import EEG, format_of, load_format
 from driftline.recordings.lookup import names_in
 from driftline.recordings.losses import losses
-from driftline.recordings.outliers import OUTLYING
+from driftline.recordings.outliers import OUTLYING, jumps_between_trials
 from driftline.recordings.overview import overview
 from driftline.recordings.reader import read_recording
 from driftline.recordings.recording import clock_of, open_recording, with_behaviour
@@ -31,7 +31,6 @@ from driftline.recordings.timestamps import LONGEST_STEP, clean_times
 from driftline.scoring.decodability import NOTHING_BELOW, held_out_r2, undecodable
 from driftline.sources.local import header_of
 
-JUMP = 1.5  # Steps into a trial, over the larger step beside each. Smooth movement gives under 1.
 EVENT = re.compile(r"(?<!reaction)(?<!response)(?<!hold)_time$|cue", re.IGNORECASE)
 
 
@@ -149,17 +148,13 @@ def _target(path: str, name: str, series: Series, found: Inspection) -> Target:
     }
     found.problems += [f"{name}: {count:,} {what}" for what, count in counts.items() if count]
     starts = found.trials.get("start_time", np.zeros(0))
-    firsts = np.searchsorted(times, starts - step / 2)
-    firsts = firsts[(firsts > 1) & (firsts < len(times) - 1)]
-    steps = np.nan_to_num(np.linalg.norm(np.diff(values, axis=0), axis=1))
-    around = np.maximum(steps[firsts - 2], steps[firsts])
     return Target(
         path=path,
         columns=series.columns,
         unit=series.unit,
         rate=1 / step,
         seconds=(times[0], times[-1]),
-        jumps_between_trials=bool(len(firsts) and steps[firsts - 1].sum() > JUMP * around.sum()),
+        jumps_between_trials=bool(len(jumps_between_trials(values, times, step, starts))),
     )
 
 

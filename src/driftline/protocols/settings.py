@@ -1,5 +1,6 @@
 """How a recording is cut into parts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -59,6 +60,11 @@ class Target(Settings):
     column: str = ""
     classes: dict[str, str] = field(default_factory=dict)  # by the column's values, if renamed
     only: tuple[str, ...] = ()  # If any are listed, a trial with another value has no class.
+
+
+def series_of(targets: Iterable[Target], only_differentiated: bool = False) -> tuple[str, ...]:
+    wanted = (each for each in targets if each.derivative or not only_differentiated)
+    return tuple(sorted({each.series for each in wanted} - {""}))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from driftline.bundle import Array
 from driftline.errors import InputError
 from driftline.recordings.clock import ON_EDGE, Clock
 from driftline.recordings.contents import Faults, Series
-from driftline.recordings.outliers import OUTLYING, is_movement, outliers
+from driftline.recordings.outliers import OUTLYING, is_movement, jumps_between_trials, outliers
 from driftline.recordings.timestamps import LONGEST_STEP, Samples, clean_times
 
 MAX_VALUES = 200_000_000  # 16 muscles at 2 kHz for an hour are 115 million
@@ -24,9 +24,17 @@ class Behaviour(NamedTuple):
 
 
 def read_behaviour(
-    name: str, series: Mapping[str, Series], clock: Clock, faults: Faults, screened: bool = True
+    name: str,
+    series: Mapping[str, Series],
+    clock: Clock,
+    faults: Faults,
+    screened: bool = True,
+    trial_starts: Array | None = None,
 ) -> Behaviour:
-    """One or more series, by path, side by side. If `screened`, outliers have no value."""
+    """One or more series, by path, side by side. If `screened`, outliers have no value.
+
+    Nor has a jump at the `trial_starts`, so that no derivative crosses it.
+    """
     if (size := sum(each.data.size for each in series.values())) > MAX_VALUES:
         raise InputError(
             f"'{name}' has {size:,} values, and the limit for a target is {MAX_VALUES:,}. "
@@ -38,6 +46,10 @@ def read_behaviour(
         check_clock(name, float(np.ptp(samples.times)), clock.bins * clock.width)
         values = each.values()[samples.rows].astype(np.float64, copy=False)
         values[~np.isfinite(values)] = np.nan
+        if screened and trial_starts is not None:
+            jumps = jumps_between_trials(values, samples.times, samples.step, trial_starts)
+            values[jumps] = np.nan
+            faults[f"samples at which {name} jumps into a trial"] += len(jumps)
         if screened:
             untrue = outliers(values, samples.times, samples.step, is_movement(path, each.unit))
             values[untrue] = np.nan

@@ -13,6 +13,7 @@ MOVEMENT_QUANTILE, MOVEMENT_LIMIT = 0.99, 5.0
 BURST_QUANTILE, BURST_LIMIT = 0.999, 20.0
 # Beside a fault, samples above this multiple belong to it, as does a pause between two such.
 EPISODE_LIMIT, EPISODE_PAUSE_S = 1.5, 0.5
+JUMP = 1.5  # Steps into a trial, over the larger step beside each. Smooth movement gives under 1.
 FEWEST_VALUES = 20  # A series with fewer distinct values is a state or a cue, and has no outliers.
 MOST_SAMPLES = 200_000  # behind a quantile
 
@@ -54,6 +55,17 @@ def outliers(values: Array, times: Array, step: float, movement: bool) -> Array:
     episodes = spans_of(unusual | covered(bridged, len(size)))
     faults_before = np.r_[0, np.cumsum(faults)]
     return covered(episodes[np.diff(faults_before[episodes])[:, 0] > 0], len(size))
+
+
+def jumps_between_trials(values: Array, times: Array, step: float, starts: Array) -> Array:
+    """Each trial's first sample if the series jumps there, as when trials are joined up."""
+    firsts = np.searchsorted(times, starts[np.isfinite(starts)] - step / 2)
+    firsts = firsts[(firsts > 1) & (firsts < len(times) - 1)]
+    before, into, after = (
+        np.nan_to_num(np.linalg.norm(values[firsts + at] - values[firsts + at - 1], axis=1))
+        for at in (-1, 0, 1)
+    )
+    return firsts if into.sum() > JUMP * np.maximum(before, after).sum() else firsts[:0]
 
 
 def spread(values: Array) -> float:

@@ -42,7 +42,11 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> list[s
     channels = identify_channels(binner.columns, binner.electrodes, match, contents.session)
 
     screened = not contents.is_benchmark
-    behaviour = {n: read_behaviour(n, each, clock, faults, screened) for n, each in targets.items()}
+    starts = dict.fromkeys(reading.differentiated, contents.trials.get("start_time"))
+    behaviour = {
+        name: read_behaviour(name, each, clock, faults, screened, starts.get(name))
+        for name, each in targets.items()
+    }
 
     signal = create_signal(store, (clock.bins, len(channels)), binner.dtype, binner.unit)
     events = np.zeros(clock.bins, dtype=np.int64)

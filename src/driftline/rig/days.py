@@ -13,7 +13,7 @@ from driftline.bundle import Bundle
 from driftline.errors import InputError, about
 from driftline.part import Part
 from driftline.protocols.cross_day import part_labels, signal_part
-from driftline.protocols.settings import WHOLE, Target
+from driftline.protocols.settings import WHOLE, Target, series_of
 from driftline.recordings.agreement import LAYOUT
 from driftline.recordings.formats import EEG, format_of, load_format
 from driftline.recordings.joining import join_recordings
@@ -54,7 +54,11 @@ class Day:
 
 
 def read_day(paths: Sequence[Path], reading: Reading, targets: Mapping[str, Target]) -> Day:
-    reading = replace(reading, behaviour=tuple(sorted({t.series for t in targets.values()})))
+    reading = replace(
+        reading,
+        behaviour=series_of(targets.values()),
+        differentiated=series_of(targets.values(), only_differentiated=True),
+    )
     check_files(paths)
     with about(day := " and ".join(map(str, paths))):
         recordings = [_read(path, reading) for path in paths]

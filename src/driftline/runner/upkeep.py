@@ -50,10 +50,10 @@ def collect_garbage(out: Path) -> Collected:
         plans = {
             each: _plan_of(each) for each in studies if each.results.exists() or each in running
         }
-        kept: dict[str, str] = {}
-        for study, plan in plans.items():
-            kept |= _published(study) | dict(plan.results.values())
-        digests = set(kept.values())
+        referred = [
+            pair for s, p in plans.items() for pair in (*_published(s).items(), *p.results.values())
+        ]
+        kept, digests = {key for key, _ in referred}, {digest for _, digest in referred}
 
         keys, objects = own_entries(store.keys), own_entries(store.objects)
         unused = [*filter(is_draft, store.drafts.glob("*/*")), *own_entries(store.digests.memory)]

@@ -62,6 +62,10 @@ def own_modules(function: str, root: str) -> list[str]:
     return [module for module in code if module.partition(".")[0] != PACKAGE]
 
 
+def files_behind(code: Iterable[str], root: str) -> set[Path]:
+    return {path for module in code if (path := _path(module, root))}
+
+
 def edited_since(code: dict[str, str], root: str = "") -> list[str]:
     """The modules that no longer have these digests, and so may have been imported otherwise."""
     return [module for module, digest in code.items() if _digest(_path(module, root)) != digest]

@@ -5,7 +5,7 @@ import pkgutil
 import platform
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 from pydantic import validate_call
 
 from driftline.errors import InputError, about
-from driftline.store.code import edited_since, import_own, reachable
+from driftline.store.code import edited_since, files_behind, import_own, reachable
 from driftline.store.digests import digest_value
 from driftline.store.objects import Store
+from driftline.store.opened import any_changed, digests_of_opened, set_aside, watched
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +86,7 @@ class Graph:
                 continue
             if all(each in self.results or each in present for each in task.input_names):
                 key = digest_value(self._recipe(task, store))
-                if digest := store.find(key):
+                if digest := _stored(key, task, store):
                     self.results[name] = Result(key, digest)
 
     def build(self, store: Store) -> Iterator[str]:
@@ -100,10 +101,13 @@ class Graph:
         task = self.tasks[name]
         with about(task.subject), chdir(task.folder or "."):
             if task.root:
-                import_own(*task.calls, root=task.root)
+                with watched():
+                    import_own(*task.calls, root=task.root)
             recipe = self._recipe(task, store)
+            if task.root:
+                set_aside(files_behind(recipe["code"], task.root))
             key = digest_value(recipe)
-            stored = store.find(key)
+            stored = _stored(key, task, store)
             self.results[name] = Result(key, stored or self._compute(name, key, recipe, store))
         return not stored
 
@@ -133,7 +137,8 @@ class Graph:
         inputs |= {"checkpoint": checkpoint} if task.resumes else {}
         with store.draft() as draft:
             start = time.process_time()
-            measured = step(draft, **task.settings, **inputs)
+            with watched() if task.root else nullcontext():
+                measured = step(draft, **task.settings, **inputs)
             cpu_seconds = round(time.process_time() - start, 4)
             if self._recipe(task, store) != recipe:
                 raise InputError("it changed while it was being read. Run again.")
@@ -148,6 +153,9 @@ class Graph:
                 "created": datetime.now(UTC).isoformat(timespec="seconds"),
                 "host": platform.node(),
             }
+            if task.root:
+                places = Path(task.folder).absolute(), store.objects.parent
+                record["opened"] = digests_of_opened(*places, store.digests)
             digest = store.put(key, draft, record)
         checkpoint.unlink(missing_ok=True)
         return digest
@@ -161,6 +169,11 @@ class Graph:
                 f"The stored result {name} is damaged or missing. `driftline run` rebuilds it."
             )
         return store.path(digest)
+
+
+def _stored(key: str, task: Task, store: Store) -> str | None:
+    opened = (store.record(key) or {}).get("opened", {}) if task.root else {}
+    return None if any_changed(opened, Path(task.folder), store.digests) else store.find(key)
 
 
 def replace_names(nest: Any, replacement: Callable[[str], Any]) -> Any:

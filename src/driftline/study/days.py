@@ -7,7 +7,7 @@ from typing import Any
 
 from driftline.protocols.access import ACCESS
 from driftline.protocols.folds import Fold
-from driftline.protocols.settings import Order, PartName, Shots, Split
+from driftline.protocols.settings import Order, PartName, Shots, Split, series_of
 from driftline.recordings.formats import module_for
 from driftline.recordings.settings import Reading
 from driftline.sources.interface import Day, File
@@ -108,11 +108,19 @@ class DayTasks:
             )
         else:
             stored = self.builder.add_file(stored, file.path)
-        series = sorted({entry.resolved.series for entry in data.targets.values()} - {""})
+        targets = [entry.resolved for entry in data.targets.values()]
         bin_ms, opener = self.study.protocol.bin_ms, f"{module_for(file.name)}:open_file"
         # Another subject's electrodes have the same names, but are not the same.
         match = data.match or ("none" if data.transfer_to else None)
-        reading = Reading(behaviour=(*series,), signal=data.signal, match=match, bin_ms=bin_ms)
+        reading = Reading(
+            behaviour=series_of(targets),
+            differentiated=()
+            if data.joined_trials
+            else series_of(targets, only_differentiated=True),
+            signal=data.signal,
+            match=match,
+            bin_ms=bin_ms,
+        )
         return self.builder.add(
             f"recording/{name}",
             "read:read",
