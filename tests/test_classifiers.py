@@ -24,7 +24,7 @@ def test_lda_is_scikit_learns_on_mean_square_roots():
 
 def test_sdactm_starts_from_the_stored_dactm_and_reports_its_spike_rates(tmp_path):
     for day in range(2):
-        write_day(tmp_path / f"data/day{day}.nwb", 0)
+        write_day(tmp_path / f"data/day{day}.nwb", 0, again=day)
     study = write_study(
         tmp_path,
         data={"targets": TARGETS, "group": "file", "match": "position"},

@@ -23,12 +23,13 @@ ANY_UNITS += ["stndt", "lfads", "nomad", "cyclegan"]
 ENOUGH = {"steps": 60, "adapt_steps": 40, "shot_steps": 40, "peak_rate": 0.01, "epochs": 30}
 
 
-def write_day(path, day, angles=None, scrambled=()):
+def write_day(path, day, angles=None, scrambled=(), again=0):
     """Forty 1 s reaches. Each day has its own number of units, with their own tuning."""
     rng, angles = np.random.default_rng(abs(day)), ANGLES[ORDER] if angles is None else angles
     ends = np.column_stack([np.cos(ANGLES[ORDER]), np.sin(ANGLES[ORDER])])
     position = (ends[:, None] * np.linspace(0.2, 1, 20)[:, None]).reshape(-1, 2)
     preferred = rng.uniform(0, 2 * np.pi, 12 + day)
+    rng = np.random.default_rng([day, again]) if again else rng  # the same units, another time
     counts = rng.poisson(12 + 9 * position @ [np.cos(preferred), np.sin(preferred)])
     for trial in scrambled:
         position[20 * trial : 20 * trial + 20] = rng.normal(0, 9, (20, 2))
@@ -225,7 +226,7 @@ def test_networks_that_read_a_whole_trial_are_offline(tmp_path):
 
 def test_every_method_decodes_a_class_or_says_why_not(tmp_path):
     for day in range(2):
-        write_day(tmp_path / f"data/day{day}.nwb", 0)
+        write_day(tmp_path / f"data/day{day}.nwb", 0, again=day)
     data = {"targets": {"direction": TARGETS["direction"]}, "group": "file", "match": "position"}
     methods = [quick(name) for name in FOR_SPIKES]
     study = write_study(tmp_path, data=data, protocol={"shots": 2}, methods=methods, seeds=1)

@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from manual import blocks
@@ -165,16 +166,19 @@ EARLY = float(open("early.txt").read())
 
 class Late(Recentred):
     def predict(self, signal):
-        gain = __import__("".join(["late", "ly"])).GAIN * np.load("gain.npy") * EARLY
+        gain = __import__("".join(["late", "ly"])).GAIN * np.load("gain" + ".npy") * EARLY
+        gain = gain * __import__("h5py").File("gain.h5")["gain"][()]
         open("log.txt", "a").write("called")
         return gain * super().predict(signal)
 """
-    (tmp_path / "mine.py").write_text(EXAMPLE + late)
+    (tmp_path / "opener.py").write_text(EXAMPLE + late)
     files = {"early.txt": "{}", "lately.py": "GAIN = {}"}
     for name, text in files.items():
         (tmp_path / name).write_text(text.format(1))
     np.save(tmp_path / "gain.npy", 1)
-    write_study(tmp_path, methods=["wiener", {"late": {"class": "mine.py:Late"}}], seeds=1)
+    with h5py.File(tmp_path / "gain.h5", "w") as file:
+        file["gain"] = 1
+    write_study(tmp_path, methods=["wiener", {"late": {"class": "opener.py:Late"}}], seeds=1)
     command("run", "study.yaml", cwd=tmp_path)
 
     def planned():
@@ -188,6 +192,9 @@ class Late(Recentred):
         (tmp_path / name).write_text(text.format(0.5))
         assert planned() == {"predict/late/position/a", "predict/late/position/b"}
         (tmp_path / name).write_text(text.format(1))
+    with h5py.File(tmp_path / "gain.h5", "w") as file:
+        file["gain"] = 2
+    assert len(planned()) == 2
     np.save(tmp_path / "gain.npy", 0)
     command("run", "study.yaml", cwd=tmp_path)
     assert (
@@ -307,7 +314,7 @@ class Nearest:
         return -np.linalg.norm(signal.mean(0) ** self.power - self.means, axis=1)
 """
     for day in range(2):
-        write_day(tmp_path / f"data/day{day}.nwb", 0)
+        write_day(tmp_path / f"data/day{day}.nwb", 0, again=day)
     methods = [
         {"nearest": {"class": own(nearest, "Nearest"), "search": {"power": [1]}}},
         {"svm": {"class": "sklearn.svm.LinearSVC", "search": {"C": [1e-9]}}},

@@ -145,6 +145,7 @@ def test_a_method_that_is_let_fit_on_unmatched_channels_can_adapt(tmp_path, name
     [
         ({"subject": "Jango"}, "is of subject Jango, but the decoder of Spike"),
         ({"change": lambda c: 20 * c}, "its signal is 20 times larger than in the decoder's"),
+        ({"change": lambda c: np.vstack([c[:500], 20 * c[500:]])}, "3.% of its bins are"),
         ({"change": lambda c: c / 0.064}, "has its signal in 'volts'"),
     ],
 )
@@ -163,6 +164,7 @@ def test_another_subject_or_unit_is_refused(rig, tmp_path, verb, options, messag
     ("options", "message"),
     [
         ({"bins": 40}, "it has 2 s of signal"),
+        ({"change": lambda c: c[:1] + 0 * c}, "every channel is flat"),
         ({"electrodes": [*range(101, 113)]}, "shares no channel with the decoder, as it names"),
     ],
 )
@@ -175,6 +177,12 @@ def test_adapt_refuses_what_would_give_a_useless_decoder(rig, tmp_path, options,
             "-o",
             tmp_path / "a",
         )
+
+
+def test_rates_in_wide_bins_are_told_from_counts(tmp_path):
+    fit(write_day(tmp_path / "a.nwb", 0, rate=5.0), tmp_path / "d")
+    with pytest.raises(InputError, match="its signal is in Hz, but in counts in the decoder's"):
+        decoded(tmp_path / "d", write_day(tmp_path / "b.nwb", 1, change=lambda c: 5 * c, rate=5.0))
 
 
 def test_the_subjects_name_may_be_typed_otherwise_or_left_out(rig, tmp_path):
@@ -204,15 +212,16 @@ def test_channels_that_were_dead_do_no_harm_when_they_come_back(rig, tmp_path, n
 STRAY = np.random.default_rng(0).poisson(0.01, (BINS, 2))
 
 
-@pytest.mark.parametrize("how", ["NaN", "stuck", "omitted", "stray counts"])
+@pytest.mark.parametrize("how", ["NaN", "stuck", "omitted", "stray counts", "noise", "died early"])
 def test_a_channel_may_be_dead_in_other_ways(rig, tmp_path, how):
     value = {"NaN": np.nan, "stuck": 3, "stray counts": STRAY}.get(how, 0)
+    value = np.random.default_rng(0).poisson(0.05, (BINS, 2)) if how == "noise" else value
     kept = [each for each in range(12) if how != "omitted" or each not in DEAD]
     options = {"electrodes": [ELECTRODES[each] for each in kept]}
     options["change"] = lambda counts: out(counts, value)[:, kept]
-    driftline_(
-        "adapt", rig / "wiener", write_day(tmp_path / "a.nwb", 1, **options), "-o", tmp_path / "t"
-    )
+    early = {"change": lambda c: np.vstack([c[:40], out(c[40:])])} if how == "died early" else {}
+    calibration = write_day(tmp_path / "a.nwb", 1, **options | early)
+    driftline_("adapt", rig / "wiener", calibration, "-o", tmp_path / "t")
     back, _ = decoded(tmp_path / "t", write_day(tmp_path / "back.nwb", 2))
     while_out, _ = decoded(tmp_path / "t", write_day(tmp_path / "out.nwb", 2, **options))
     assert r2_score(POSITION, back[:, :2]) > r2_score(POSITION, while_out[:, :2]) - 0.01 > 0.8
@@ -271,6 +280,7 @@ FAILURES = {
     "NaN": (np.nan, "absent"),
     "frozen": (COUNTS[199], "absent"),
     "one stray channel": (np.arange(40)[:, None] * (np.arange(12) == 4), "absent"),
+    "a noise floor": (np.random.default_rng(0).normal(-4, 0.3, (40, 12)), "out of range"),
     "hertz": (20 * COUNTS[200:240], "out of range"),
     "too small": (COUNTS[200:240] / 50, "out of range"),
 }
@@ -283,10 +293,16 @@ def test_without_a_signal_velocities_stop_and_positions_hold(rig, name, failure)
     counts[200:240], word = FAILURES[failure]
     outputs, statuses = zip(*((decoder.step(each), decoder.status) for each in counts), strict=True)
     outputs = np.array(outputs)
-    assert [each.signal for each in statuses] == ["ok"] * 207 + [word] * 33 + ["ok"] * 60
+    assert [each.signal for each in statuses] == ["ok"] * 207 + [word] * 34 + ["ok"] * 59
     assert [each.ok for each in statuses[206:208]] == [True, False]
-    assert (outputs[207:240] == [*outputs[199, :2], 0, 0]).all()
-    np.testing.assert_array_equal(outputs[240:], stepped(decoder, counts[240:]))
+    assert (outputs[207:241] == [*outputs[199, :2], 0, 0]).all()
+    np.testing.assert_array_equal(outputs[241:], stepped(decoder, counts[241:]))
+
+
+def test_an_artefact_now_and_then_is_no_signal(rig):
+    decoder, counts = driftline.load(rig / "wiener"), np.zeros((100, 12))
+    counts[::5] = COUNTS[:20]
+    assert not stepped(decoder, np.vstack([COUNTS[:50], counts]))[62:, 2:].any()
 
 
 def test_a_signal_that_is_absent_from_the_start_gives_a_still_and_central_output(rig):
@@ -302,7 +318,7 @@ def test_decode_stops_where_step_does_and_says_so(rig, tmp_path):
     counts[:12], counts[200:216], counts[400:500] = 20 * counts[:12], 0, 20 * counts[400:500]
     found, said = decoded(rig / "steady", write_day(tmp_path / "a.nwb", 2, change=lambda _: counts))
     np.testing.assert_allclose(found, stepped(driftline.load(rig / "steady"), counts), atol=1e-4)
-    assert "for 5.4 s the signal was absent or out of range" in said
+    assert "for 5.5 s the signal was absent or out of range" in said
 
 
 def test_velocities_are_known_by_name_or_unit():

@@ -88,7 +88,10 @@ def test_days_are_ordered_by_date_and_not_by_name(folder):
         ({"data": {"targets": {"v": {"derivative": "x"}}}}, "unknown key.*'derivative_of'"),
         ({"methods": ["unpsc"]}, "unknown method 'unpsc'. Did you mean 'unspc'"),
         ({"methods": [{"unspc": {"alfa": 1}}]}, "methods.unspc.alfa: unknown key.*'alpha'"),
-        ({"methods": [{"unspc": {"cycles": 0}}]}, "methods.unspc.cycles: .*greater than 0"),
+        (
+            {"methods": [{"unspc": {"cycles": 0}}]},
+            "methods.unspc.cycles: .*greater than or equal to 1",
+        ),
         ({"methods": [{"static": {"access": "oracle"}}]}, "not supported. Choose from: zero-shot"),
         ({"methods": [{"wiener": {"access": "few-shot"}}]}, "Set protocol.shots"),
         ({"methods": ["wiener", "wiener"]}, "wiener is listed twice"),
@@ -96,7 +99,7 @@ def test_days_are_ordered_by_date_and_not_by_name(folder):
         ({"protocol": {"calibration": 0}}, "'unlabelled' needs a calibration part"),
         ({"protocol": {"source_days": 3}}, "no later day is left"),
         ({"data": {"files": "dta/*.nwb"}}, r"data.files: 'dta/\*.nwb' matches no file"),
-        ({"data": {"files": "*.yaml"}}, "study.yaml: cannot read it as NWB"),
+        ({"data": {"files": "*.yaml"}}, "study.yaml: the format .yaml is not supported"),
         ({"data": {"exclude": "day_1"}}, "data.exclude: .*Did you mean 'day1'"),
         ({"protocol": {"source_days": ["day2"]}}, "no day is named 'day2'.*day0, day1, day9"),
         ({"protocol": {"source_days": {"rolling": 0}}}, "source_days: give a number, a list"),
@@ -134,7 +137,7 @@ def test_broken_yaml_is_refused(tmp_path, text, message):
 
 def test_days_that_do_not_fit_together_are_refused(tmp_path):
     counts, position = tuned_counts(0)
-    write_binned(tmp_path / "data/a.nwb", counts, position)
+    write_binned(tmp_path / "data/a.nwb", *tuned_counts(1))
     study = write_study(tmp_path, protocol={"bin_ms": None})
     write_binned(tmp_path / "data/b.nwb", counts, position, day=1, rate=10.0)
     with pytest.raises(InputError, match="b has 100 ms bins, but a has 50 ms"):

@@ -196,6 +196,25 @@ def test_many_short_dropouts_cost_only_their_neighbours(reaching):
     assert found_in(values).tolist() == sorted([*lost - 1, *lost, *lost + 1])
 
 
+@pytest.mark.parametrize("fault", ["dropouts", "an offset", "noise"])
+def test_faults_in_a_twentieth_of_the_samples_do_not_become_the_usual(reaching, fault):
+    values, lost = reaching.copy(), np.arange(3000, 3600)
+    if fault == "dropouts":
+        lost = (np.arange(50, len(values) - 50, 80)[:, None] + np.arange(4)).ravel()
+    noise = np.random.default_rng(0).normal(0, 500, (len(lost), 2))
+    values[lost] = {"dropouts": 0, "an offset": values[lost] + 150, "noise": noise}[fault]
+    found = found_in(values)
+    assert set(lost) <= set(found)
+    assert len(found) <= 2 * len(lost)
+
+
+def test_rare_movements_stay_among_a_sensors_noise():
+    values = np.random.default_rng(0).normal(0, 0.005, (60_000, 1))
+    for start in range(300, 59_000, 9000):
+        values[start : start + 50, 0] += 5 * np.sin(np.linspace(0, np.pi, 50)) ** 2
+    assert len(found_in(values)) == 0
+
+
 def test_a_leap_inside_the_range_has_no_label_but_a_fast_reach_stays(reaching):
     speed = np.linalg.norm(np.diff(reaching, axis=0), axis=1).max()
     values, away = reaching.copy(), np.sin(np.linspace(0, np.pi, 12)) ** 2
@@ -355,6 +374,50 @@ def test_two_tables_of_units_are_named_and_either_can_be_chosen(tmp_path):
 def test_a_day_in_other_units_is_named(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         scores(tmp_path, on_second_day(lambda day: change))
+
+
+def two_days(folder, counts, position, **options):
+    """The second as given, after a first of 32 channels that differ in level."""
+    write_binned(folder / "data/a.nwb", *wide_day(0), electrodes=[*range(1, 33)])
+    options = {"electrodes": [*range(1, 33)]} | options
+    write_binned(folder / "data/b.nwb", counts, position, day=1, **options)
+    return build(write_study(folder))
+
+
+def wide_day(seed):
+    levels, position = np.random.default_rng(0).uniform(1, 9, 32), tuned_counts(0, 2400)[1]
+    drive = 1 + 0.5 * np.tanh(position @ np.random.default_rng(1).normal(size=(2, 32)))
+    return np.random.default_rng(seed).poisson(levels * drive), position
+
+
+def test_the_same_spikes_in_other_bins_are_a_copy_but_the_same_task_is_not(tmp_path):
+    counts, position = wide_day(0)
+    late = np.random.default_rng(0).binomial(counts, 0.4)
+    with pytest.raises(InputError, match="b: it holds the same signal as a"):
+        two_days(tmp_path, counts - late + np.roll(late, 1, axis=0), position)
+    two_days(tmp_path, *wide_day(1))
+
+
+def test_ids_that_count_the_rows_from_one_are_known_by_the_levels(tmp_path):
+    (counts, position), ids = wide_day(1), [*range(1, 32)]
+    with pytest.raises(InputError, match="those after the first 10 were renumbered"):
+        two_days(tmp_path, np.delete(counts, 10, axis=1), position, electrodes=ids)
+    two_days(tmp_path, counts[:, :31], position, electrodes=ids)
+
+
+def test_millimetres_are_named_even_on_a_day_of_smaller_movements(tmp_path):
+    counts, position = wide_day(1)
+    with pytest.raises(InputError, match="b: 'cursor_pos' is 6 times larger"):
+        two_days(tmp_path, counts, 6 * position)
+
+
+@pytest.mark.parametrize("value", [-32768, 65535])
+def test_an_integers_placeholder_in_the_signal_is_a_gap(tmp_path, value):
+    counts, position = wide_day(1)
+    counts[100:140] = value
+    recording = read(write_binned(tmp_path / "a.nwb", counts, position))
+    assert np.flatnonzero(~recording.valid).tolist() == [*range(100, 140)]
+    assert recording.signal.attrs["unit"] == "spikes"
 
 
 def test_a_day_that_only_fires_faster_is_kept(clean, tmp_path):

@@ -13,9 +13,12 @@ from driftline.bundle import Array, Bundle
 from driftline.part import Part
 
 ALIVE_HZ = 0.5  # Array-wide artefacts give even a dead channel some counts.
-TOLERANCE = 0.05  # of the median channel's SD; a value further from a channel's median is an event
+QUIET_HZ, QUIET_SHARE = 2.0, 0.2  # of the bins; an open input may cross its threshold this often
+TOLERANCE = 0.5  # of the median channel's SD; a value further from a channel's median is an event
+BLOCKS = 9  # A channel may die or come back during calibration, so the median block decides.
 WINDOW_S = 5.0
 MARGIN = 2  # times one more than the most events in a window of calibration; beyond, it is back
+BACK_SHARE = 0.25  # of a window's bins; more must be events, to outweigh one busy block
 BURST_SDS = 6.0  # An artefact lifts the live channels' mean by more, and brings no channel back.
 
 
@@ -24,15 +27,20 @@ def find_dead(day: Part) -> Bundle:
     spreads, medians = samples.std(axis=0), np.median(samples, axis=0)
     tolerance = float(TOLERANCE * np.median(spreads[spreads > 0])) if spreads.any() else 0.0
     events = np.abs(samples - medians) > tolerance
-    is_dead = events.mean(axis=0) < min(ALIVE_HZ * day.bin_s, 0.1)
+    window = _window(day.bin_s)
+    blocks = int(np.clip(len(samples) // (2 * window), 1, BLOCKS))
+    rates = np.median([each.mean(axis=0) for each in np.array_split(events, blocks)], axis=0)
+    is_dead = rates < min(QUIET_HZ * day.bin_s, QUIET_SHARE)
     levels = _live_mean(samples, ~is_dead)
     low, middle, high = np.quantile(levels, [0.16, 0.5, 0.84])  # one SD apart, if normal
     burst = float(middle + BURST_SDS * (high - low) / 2)
-    events, window = events[:, is_dead], _window(day.bin_s)
+    events = events[:, is_dead]
     own = np.pad(events & (levels <= burst)[:, None], [(window, 0), (0, 0)])
-    most = _recent(own, window).max(axis=0) + events.any(axis=0)
+    by_block = [each.max(axis=0) for each in np.array_split(_recent(own, window), blocks)]
+    ever, mostly = (MARGIN * (of(by_block, axis=0) + 1) for of in (np.max, np.median))
+    allowed = np.minimum(ever, mostly.clip(BACK_SHARE * window)) * (spreads[is_dead] > 0)
     names = [day.channels[each] for each in np.flatnonzero(is_dead)]
-    return described(names, medians[is_dead], MARGIN * most, tolerance, burst)
+    return described(names, medians[is_dead], allowed, tolerance, burst)
 
 
 def described(

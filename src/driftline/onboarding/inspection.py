@@ -15,11 +15,13 @@ from driftline.bundle import Array, Bundle
 from driftline.errors import InputError, about
 from driftline.protocols import settings
 from driftline.protocols.cross_day import labelled_part, signal_part
+from driftline.recordings.agreement import mixed_units
 from driftline.recordings.behaviour import MAX_VALUES, read_behaviour
 from driftline.recordings.contents import FASTEST_HZ, Contents, Faults, Header, Series
 from driftline.recordings.coverage import DROPPED
 from driftline.recordings.events import event_times, overlong
 from driftline.recordings.formats import EEG, format_of, load_format
+from driftline.recordings.formats.unreadable import unsupported
 from driftline.recordings.lookup import names_in
 from driftline.recordings.losses import losses
 from driftline.recordings.outliers import OUTLYING, jumps_between_trials
@@ -29,6 +31,7 @@ from driftline.recordings.recording import clock_of, open_recording, with_behavi
 from driftline.recordings.settings import Reading
 from driftline.recordings.timestamps import LONGEST_STEP, clean_times
 from driftline.scoring.decodability import NOTHING_BELOW, held_out_r2, undecodable
+from driftline.sources.dates import FIRST_REAL_YEAR
 from driftline.sources.local import header_of
 
 EVENT = re.compile(r"(?<!reaction)(?<!response)(?<!hold)_time$|cue", re.IGNORECASE)
@@ -63,6 +66,9 @@ class Inspection:
 
 
 def inspect_file(path: Path) -> Inspection:
+    if (path / ".zgroup").exists() or (path / "zarr.json").exists():
+        with about(path):
+            raise unsupported("Zarr")
     if not path.is_file():
         remedy = "For a folder, use `driftline init`." if path.is_dir() else "Check its name."
         raise InputError(f"{path} is no file. {remedy}")
@@ -98,12 +104,12 @@ def _noting(name: str, found: Inspection) -> Iterator[None]:
 
 def _add_signal(name: str, recording: xr.Dataset, contents: Contents, found: Inspection) -> None:
     """With every target that can be put on its clock, so that it meets a study's checks."""
-    behaviour, faults, screened = {}, Faults(), not contents.is_benchmark
+    behaviour, faults = {}, Faults()
     for target, each in found.targets.items():
         with _noting(target, found):
             series = {each.path: contents.series[each.path]()}
             behaviour[target] = read_behaviour(
-                target, series, clock_of(recording), faults, screened
+                target, series, clock_of(recording), faults, contents
             )
     recording = with_behaviour(recording, behaviour)
     info = (found.signals.setdefault(name, overview(recording))).info
@@ -111,7 +117,7 @@ def _add_signal(name: str, recording: xr.Dataset, contents: Contents, found: Ins
         f"{name}: {count:,} {what}" for what, count in info["faults"].items() if what != DROPPED
     ]
     found.problems += [f"{count:,} {what}" for what, count in (+faults).items() if OUTLYING in what]
-    found.problems += [f"{name}: {each}" for each in losses(info)]
+    found.problems += [f"{name}: {each}" for each in (*losses(info), mixed_units(info)) if each]
     found.held_out_r2[name] = scores = _decodability(recording, [*behaviour]) if behaviour else {}
     found.problems += [f"{name}: {why}." for each in scores.items() if (why := undecodable(*each))]
 
@@ -162,6 +168,8 @@ def _lacks(found: Inspection) -> list[str]:
     lacks = []
     if len(found.signals) != 1:
         lacks.append(f"{len(found.signals) or 'No'} series could be the signal: set data.signal.")
+    if (start := found.header.start).year < FIRST_REAL_YEAR and not found.is_eeg:
+        lacks.append(f"Its date, {start.date()}, may be a placeholder: see data.dates.")
     if not found.targets and not found.is_eeg:
         lacks.append("It has no behaviour to decode.")
     if not len(found.trials.get("start_time", ())):

@@ -5,14 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from driftline.bundle import Bundle
 from driftline.errors import InputError
-from driftline.recordings.fingerprints import copies
-from driftline.recordings.magnitude import OTHER_UNITS, OTHER_UNITS_IN_EEG, in_other_units
+from driftline.recordings.fingerprints import copies, share_their_noise
+from driftline.recordings.magnitude import (
+    OTHER_UNITS,
+    OTHER_UNITS_IN_EEG,
+    OTHER_UNITS_IN_MOVEMENT,
+    in_other_units,
+)
 
 Described = tuple[str, Mapping[str, Any]]  # a name, and an overview's `info`
 LAYOUT = "bin_s", "unit", "match", "numbering", "column_names"  # what `check_signals` reads
 REMEDY = "Save them alike, or add the file to data.exclude."
+MOST_IN_OTHER_UNITS = 0.1  # of the bins; artefacts take a few hundredths
+BETTER_SHIFTED = 0.2  # in the correlation between two days' levels
 
 
 def check_together(overviews: Mapping[str, Bundle], resampled: bool = False) -> None:
@@ -22,17 +31,54 @@ def check_together(overviews: Mapping[str, Bundle], resampled: bool = False) -> 
         layouts.setdefault(str([each.info[key] for key in LAYOUT]), (name, each.info))
     for one, other in combinations(layouts.values(), 2):
         check_signals(one, other, resampled)
+    first, *others = overviews
+    for name in others:
+        check_not_renumbered((first, overviews[first]), (name, overviews[name]))
     for name, why in misfits(overviews).items():
         raise InputError(f"{name}: {why}. Add the file to data.exclude, or save it again.")
 
 
 def misfits(overviews: Mapping[str, Bundle]) -> dict[str, str]:
     """Those in other units than the rest, and those that repeat an earlier one, with the reason."""
-    found = dict(_in_other_units([(name, each.info) for name, each in overviews.items()]))
+    described = [(name, each.info) for name, each in overviews.items()]
+    found = dict(reversed([*_in_other_units(described)]))  # with the first reason of each
+    found |= {name: why for name, each in overviews.items() if (why := mixed_units(each.info))}
     names = [name for name in overviews if name not in found]
-    for copy, earlier in copies([overviews[n].arrays["fingerprints"] for n in names]).items():
+    repeats = copies([overviews[name].arrays["fingerprints"] for name in names])
+    sketches = [overviews[name].arrays["sketch"] for name in names]
+    for earlier, later in combinations(range(len(names)), 2):
+        if later not in repeats and share_their_noise(sketches[earlier], sketches[later]):
+            repeats[later] = earlier
+    for copy, earlier in repeats.items():
         found[names[copy]] = f"it holds the same signal as {names[earlier]}, in whole or in part"
     return found
+
+
+def mixed_units(info: Mapping[str, Any]) -> str:
+    if (share := info["bins_in_other_units"] / max(info["observed_bins"], 1)) < MOST_IN_OTHER_UNITS:
+        return ""
+    return f"{share:.0%} of its bins are far larger or smaller than the rest, as in other units"
+
+
+def check_not_renumbered(first: tuple[str, Bundle], later: tuple[str, Bundle]) -> None:
+    """Ids from 1 to 95 may lack the 96th electrode, or be the row numbers of any 95.
+
+    The channels' levels show which: they agree far better once the gap is put where it is.
+    """
+    few, many = sorted((first[1], later[1]), key=lambda each: len(each.info["channels"]))
+    count, lacking = len(few.info["channels"]), len(many.info["channels"])
+    if count == lacking or count < 16 or few.info["channels"] != many.info["channels"][:count]:
+        return
+    short, long = (np.sqrt(each.arrays["level"]) for each in (few, many))
+    shifted = [np.r_[long[:gap], long[gap + lacking - count :]] for gap in range(count + 1)]
+    with np.errstate(all="ignore"):  # Flat levels show nothing.
+        agreement = np.corrcoef(short, shifted)[0, 1:]
+    if agreement.max() > max(agreement[-1] + BETTER_SHIFTED, 0.6):
+        raise InputError(
+            f"{first[0]} and {later[0]}: one has {count} channels and the other {lacking}, and "
+            f"their levels show that those after the first {agreement.argmax()} were renumbered. "
+            "Save them with their own ids or a `label` column."
+        )
 
 
 def check_signals(first: Described, later: Described, resampled: bool = False) -> None:
@@ -73,14 +119,20 @@ def _in_other_units(described: Sequence[Described]) -> Iterator[tuple[str, str]]
     for name, info in described:
         for series, found in info["behaviour"].items():
             sizes.setdefault(f"'{series}'", {})[name] = found["magnitude"]
+            limits[f"'{series}'"] = OTHER_UNITS_IN_MOVEMENT if found["is_movement"] else OTHER_UNITS
     for what, by_name in sizes.items():
         known = {name: math.log(size) for name, size in by_name.items() if size}
         ranked = sorted(known.values())
         middle = ranked[(len(ranked) - 1) // 2 : len(ranked) // 2 + 1]
         usual = next((name for name in known if known[name] in middle), "")
         for name in known:
-            if how := in_other_units(by_name[name], by_name[usual], limits.get(what, OTHER_UNITS)):
+            if how := in_other_units(by_name[name], by_name[usual], limits[what]):
                 yield name, f"{what} is {how} than in {usual}, so one of them is in other units"
+    # In bins of 200 ms, rates are only five times the counts.
+    in_counts = next((name for name, info in described if not info["is_hertz"]), "")
+    for name, info in described if in_counts else ():
+        if info["is_hertz"]:
+            yield name, f"its signal is in Hz, but in counts in {in_counts}"
 
 
 def _other_numbering(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:

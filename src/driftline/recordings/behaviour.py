@@ -9,7 +9,7 @@ import numpy as np
 from driftline.bundle import Array
 from driftline.errors import InputError
 from driftline.recordings.clock import ON_EDGE, Clock
-from driftline.recordings.contents import Faults, Series
+from driftline.recordings.contents import Contents, Faults, Series
 from driftline.recordings.outliers import OUTLYING, is_movement, jumps_between_trials, outliers
 from driftline.recordings.timestamps import LONGEST_STEP, Samples, clean_times
 
@@ -28,12 +28,12 @@ def read_behaviour(
     series: Mapping[str, Series],
     clock: Clock,
     faults: Faults,
-    screened: bool = True,
-    trial_starts: Array | None = None,
+    contents: Contents,
+    differentiated: bool = False,
 ) -> Behaviour:
-    """One or more series, by path, side by side. If `screened`, outliers have no value.
+    """One or more series, by path, side by side. Outliers have no value, unless in a benchmark.
 
-    Nor has a jump at the `trial_starts`, so that no derivative crosses it.
+    If it is to be `differentiated`, nor has a jump between trials.
     """
     if (size := sum(each.data.size for each in series.values())) > MAX_VALUES:
         raise InputError(
@@ -46,12 +46,13 @@ def read_behaviour(
         check_clock(name, float(np.ptp(samples.times)), clock.bins * clock.width)
         values = each.values()[samples.rows].astype(np.float64, copy=False)
         values[~np.isfinite(values)] = np.nan
-        if screened and trial_starts is not None:
-            jumps = jumps_between_trials(values, samples.times, samples.step, trial_starts)
-            values[jumps] = np.nan
-            faults[f"samples at which {name} jumps into a trial"] += len(jumps)
-        if screened:
-            untrue = outliers(values, samples.times, samples.step, is_movement(path, each.unit))
+        if not contents.is_benchmark:
+            times, starts = samples.times, contents.trials.get("start_time", np.zeros(0))
+            jumps = jumps_between_trials(values, times, samples.step, starts)
+            untrue = outliers(values, times, samples.step, is_movement(path, each.unit), jumps)
+            if differentiated:
+                values[jumps] = np.nan
+                faults[f"samples at which {name} jumps into a trial"] += len(jumps)
             values[untrue] = np.nan
             faults[f"samples of {name} {OUTLYING}"] += int(untrue.sum())
         values, own_reach = resample(clock, samples, values)

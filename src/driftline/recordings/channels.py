@@ -41,7 +41,7 @@ def why_unmatched(one: Sequence[str], other: Sequence[str]) -> str:
     if not set(one).isdisjoint(other):
         return ""
     arrays = [", ".join(sorted({*map(array_of, each)})) for each in (one, other)]
-    if all(arrays) and arrays[0] != arrays[1]:
+    if all(arrays) and {*map(array_of, one)}.isdisjoint(map(array_of, other)):
         return f"its electrodes are on {arrays[1]}, not {arrays[0]}"
     return f"it names them as in '{shown(other)[0]}', not '{shown(one)[0]}'"
 

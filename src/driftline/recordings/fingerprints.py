@@ -10,6 +10,8 @@ DOUBLINGS = 5  # A window is 32 peaks, which do not repeat by chance.
 MOST_KEPT = 1 << 14
 STEPS_IN_AN_OCTAVE = 31.7  # Not whole, so that no ratio of small counts lies on a step.
 SHARE_OF_CHANNELS = 0.25  # One channel may carry a stimulus or a clock, alike on every day.
+SKETCH_BINS, SKETCH_POINTS, SKETCH_CHANNELS, FEWEST_CHANNELS = 8, 256, 32, 8
+SAME_NOISE = 0.25  # Different days stay under 0, and a copy that is a bin late reaches 0.5.
 NONE = np.zeros((0, 2), dtype=np.uint64)
 
 
@@ -41,6 +43,29 @@ def sampled(rows: Array) -> Array:
         rows = rows[rows[:, 0] <= np.partition(rows[:, 0], 2 * MOST_KEPT)[2 * MOST_KEPT]]
     _, first, counts = np.unique(rows[:, 0], return_index=True, return_counts=True)
     return rows[first[counts == 1][:MOST_KEPT]]
+
+
+def sketch(values: Array) -> Array:
+    """The changes in a few channels' first seconds, summed coarsely and scaled to a length of 1."""
+    points = min(len(values) // SKETCH_BINS, SKETCH_POINTS)
+    head = values[: points * SKETCH_BINS, :SKETCH_CHANNELS]
+    changes = np.diff(head.reshape(points, SKETCH_BINS, head.shape[1]).sum(axis=1), axis=0)
+    return changes / np.linalg.norm(changes, axis=0).clip(1e-30)
+
+
+def share_their_noise(one: Array, other: Array) -> bool:
+    """Of two sketches, as when the same spikes were binned or smoothed otherwise.
+
+    A scripted task makes a channel alike on two days, but no more than it is like other channels.
+    """
+    points = min(len(one), len(other))
+    if one.shape[1] != other.shape[1] or points < SKETCH_POINTS // 2:
+        return False
+    alike = np.abs(one[:points].T @ other[:points])
+    own = alike.diagonal().copy()
+    np.fill_diagonal(alike, 0)
+    margins = (own - alike.max(axis=1))[own > 0]
+    return len(margins) >= FEWEST_CHANNELS and bool(np.median(margins) > SAME_NOISE)
 
 
 def copies(recordings: Sequence[Array]) -> dict[int, int]:

@@ -4,9 +4,11 @@ import numpy as np
 
 from driftline.bundle import Array
 
-# Rates in Hz are ten times the counts in 100 ms bins, and millimetres ten times centimetres. Days
-# of one monkey differ by up to 3.4 times. People's EEG differs more, but so do its units.
+# Rates in Hz are ten times the counts in 100 ms bins, and days of one monkey differ by up to 3.4
+# times. People's EEG differs more, but so do its units.
 OTHER_UNITS, OTHER_UNITS_IN_EEG = 7.0, 30.0
+# Millimetres are ten times centimetres, and the range of one task differs by 1.5 between days.
+OTHER_UNITS_IN_MOVEMENT = 4.0
 
 
 def bin_magnitudes(values: Array) -> tuple[Array, Array]:

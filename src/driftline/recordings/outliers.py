@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from driftline.bundle import Array
 from driftline.part import covered, spans_of
@@ -13,33 +14,47 @@ MOVEMENT_QUANTILE, MOVEMENT_LIMIT = 0.99, 5.0
 BURST_QUANTILE, BURST_LIMIT = 0.999, 20.0
 # Beside a fault, samples above this multiple belong to it, as does a pause between two such.
 EPISODE_LIMIT, EPISODE_PAUSE_S = 1.5, 0.5
+# Faults must not decide what is usual. A limb passes through every distance, in steps that are
+# short and alike, so these leave a sample out: a ratio between neighbours in the sorted distances;
+# a step over its distance, as in noise; and a step over those around it.
+GAP, ROUGH, LEAP = 3.0, 0.5, 5.0
+COMMON = 0.8  # What a fifth of the samples reach is usual, however rough.
 JUMP = 1.5  # Steps into a trial, over the larger step beside each. Smooth movement gives under 1.
 FEWEST_VALUES = 20  # A series with fewer distinct values is a state or a cue, and has no outliers.
 MOST_SAMPLES = 200_000  # behind a quantile
 
+NONE = np.zeros(0, dtype=int)
 OUTLYING = "far outside its own range or speed"
 
-MOVEMENT = re.compile(r"pos|curs|vel|kin|hand|finger|wrist|angle|joystick", re.IGNORECASE)
+MOVEMENT = re.compile(r"pos|curs|vel|kin|hand|finger|wrist|angle|joystick|track|xy", re.IGNORECASE)
 LENGTH = re.compile(
     r"([cm]?m|(centi|milli)?met(er|re)s?|px|pixels?|deg\w*|rad\w*)\b", re.IGNORECASE
 )
-BURSTY = re.compile(r"emg|musc|force|torque|grip|envelope|volt|\b[muµ]?V$", re.IGNORECASE)
+BURSTY = re.compile(r"emg|musc|flexor|extensor|force|torque|grip|envelope", re.IGNORECASE)
 
 
 def is_movement(path: str, unit: str) -> bool:
-    return bool(MOVEMENT.search(path) or LENGTH.match(unit)) and not BURSTY.search(f"{path} {unit}")
+    return bool(LENGTH.match(unit) or (MOVEMENT.search(path) and not BURSTY.search(path)))
 
 
-def outliers(values: Array, times: Array, step: float, movement: bool) -> Array:
-    """Which samples of (sample, column) lie far outside the series' own range or speed."""
-    quantile = MOVEMENT_QUANTILE if movement else BURST_QUANTILE
-    distance = _relative_distance(values, quantile)
+def outliers(
+    values: Array, times: Array, step: float, movement: bool, jumps: Array = NONE
+) -> Array:
+    """Which samples of (sample, column) lie far outside the series' own range or speed.
+
+    It may reach the samples at `jumps` at any speed.
+    """
+    distance, is_ordinary = _distances(values)
     if not movement:
-        return distance > BURST_LIMIT
+        return distance > BURST_LIMIT * _usual(distance[is_ordinary], BURST_QUANTILE)
     steps = np.linalg.norm(np.diff(values, axis=0), axis=1)
     speeds = steps / np.diff(times).clip(step)
-    in_range = np.maximum(distance[1:], distance[:-1]) <= MOVEMENT_LIMIT
-    speeds = _relative(speeds, speeds[in_range], quantile)
+    speeds[jumps - 1] = 0
+    is_ordinary &= distance < _first_gap(distance[is_ordinary])
+    is_smooth = _mostly(np.r_[steps, 0] <= ROUGH * distance)
+    distance = distance / _usual_movement(distance, is_ordinary, is_smooth)
+    is_ordinary = (np.maximum(distance[1:], distance[:-1]) <= MOVEMENT_LIMIT) & (speeds > 0)
+    speeds = speeds / _usual_movement(speeds, is_ordinary, is_smooth[1:] & ~_leaps(speeds))
     size = np.fmax(distance, np.fmax(np.r_[0, speeds], np.r_[speeds, 0]))
     faults = size > MOVEMENT_LIMIT
     if not faults.any():
@@ -65,42 +80,69 @@ def jumps_between_trials(values: Array, times: Array, step: float, starts: Array
         np.nan_to_num(np.linalg.norm(values[firsts + at] - values[firsts + at - 1], axis=1))
         for at in (-1, 0, 1)
     )
-    return firsts if into.sum() > JUMP * np.maximum(before, after).sum() else firsts[:0]
+    is_jump = into > JUMP * np.maximum(before, after)
+    return firsts if 2 * is_jump.sum() > len(firsts) else firsts[:0]
 
 
-def spread(values: Array) -> float:
-    """The usual distance of (sample, column) from its median, or 0 if nothing is known."""
-    known = _some(values[np.isfinite(values).all(axis=1)])
-    if not len(known):
+def spread(values: Array, movement: bool) -> float:
+    """The usual distance of (sample, column) from its median, or 0 if that shows no unit.
+
+    A movement's does not if it is no larger than its steps, as in noise.
+    """
+    known = values[np.isfinite(values).all(axis=1)]
+    if len(known) < 2:
         return 0.0
-    distances = np.linalg.norm(known - np.median(known, axis=0), axis=1)
-    return float(np.quantile(distances, MOVEMENT_QUANTILE))
+    distance, step = (
+        float(np.quantile(np.linalg.norm(_some(each), axis=1), MOVEMENT_QUANTILE))
+        for each in (known - np.median(_some(known), axis=0), np.diff(known, axis=0))
+    )
+    return 0.0 if movement and step > distance else distance
 
 
-def _relative_distance(values: Array, quantile: float) -> Array:
-    """From the median, in usual distances.
+def _distances(values: Array) -> tuple[Array, Array]:
+    """From the median, and which samples may count as usual.
 
     A placeholder is the highest or lowest value, and may fill most of a file. So the two most
-    extreme values at each end play no part in what is usual.
+    extreme values at each end do not.
     """
-    ordinary = _some(values)
-    ordinary = ordinary[np.isfinite(ordinary).all(axis=1)]
-    for column in range(values.shape[1]):
-        if len(distinct := np.unique(ordinary[:, column])) >= FEWEST_VALUES:
-            ordinary = ordinary[~np.isin(ordinary[:, column], distinct[[0, 1, -2, -1]])]
-    if len(np.unique(ordinary)) < FEWEST_VALUES:
-        return np.zeros(len(values))
-    centre = np.median(ordinary, axis=0)
-    distances, usual = (np.linalg.norm(each - centre, axis=1) for each in (values, ordinary))
-    return _relative(distances, usual, quantile)
+    is_ordinary: Array = np.asarray(np.isfinite(values).all(axis=1))
+    for column in values.T:
+        if len(distinct := np.unique(_some(column[is_ordinary]))) >= FEWEST_VALUES:
+            is_ordinary &= (column > distinct[1]) & (column < distinct[-2])
+    if len(np.unique(ordinary := _some(values[is_ordinary]))) < FEWEST_VALUES:
+        return np.zeros(len(values)), is_ordinary
+    return np.linalg.norm(values - np.median(ordinary, axis=0), axis=1), is_ordinary
 
 
-def _relative(sizes: Array, ordinary: Array, quantile: float) -> Array:
+def _first_gap(distances: Array) -> float:
+    ranked = np.sort(distances[distances > 0])
+    upper = ranked[len(ranked) // 2 :]
+    return float(upper[1:][upper[1:] > GAP * upper[:-1]].min(initial=np.inf))
+
+
+def _mostly(flags: Array) -> Array:
+    """Whether most of the nine around each are set."""
+    return np.convolve(flags, np.ones(9, np.int8))[4:-4] > 4
+
+
+def _leaps(speeds: Array) -> Array:
+    """Zeros are passed over, as a series may repeat each sample several times."""
+    moves, found = speeds > 0, np.zeros(len(speeds), dtype=bool)
+    found[moves] = speeds[moves] > LEAP * median_filter(speeds[moves], 5)
+    return found
+
+
+def _usual_movement(sizes: Array, is_ordinary: Array, is_smooth: Array) -> float:
+    of_smooth = _usual(sizes[is_ordinary & is_smooth], MOVEMENT_QUANTILE)
+    if of_smooth == np.inf:
+        return _usual(sizes[is_ordinary], MOVEMENT_QUANTILE)
+    return max(of_smooth, _usual(sizes[is_ordinary], COMMON))
+
+
+def _usual(sizes: Array, quantile: float) -> float:
     """Zeros are left out, or a series that is mostly at rest would have no usual size."""
-    ordinary = _some(ordinary[ordinary > 0])
-    if len(ordinary) < FEWEST_VALUES:
-        return np.zeros(len(sizes))
-    return sizes / np.quantile(ordinary, quantile)
+    sizes = _some(sizes[sizes > 0])
+    return float(np.quantile(sizes, quantile)) if len(sizes) >= FEWEST_VALUES else np.inf
 
 
 def _some(values: Array) -> Array:

@@ -7,8 +7,8 @@ from driftline.bundle import Bundle
 from driftline.dead_channels import ALIVE_HZ
 from driftline.recordings import fingerprints
 from driftline.recordings.clock import BINS_IN_A_CHUNK
-from driftline.recordings.magnitude import bin_magnitudes
-from driftline.recordings.outliers import spread
+from driftline.recordings.magnitude import OTHER_UNITS, bin_magnitudes
+from driftline.recordings.outliers import is_movement, spread
 from driftline.recordings.recording import behaviour_of
 
 
@@ -16,12 +16,13 @@ def overview(recording: xr.Dataset) -> Bundle:
     """Each channel's `level` over the valid bins: its rate in Hz, or else its root mean square.
 
     A channel is `alive` if it ever changes and, with spikes, fires at half a hertz or more.
-    `magnitude` and `active` are those of the typical bin, as in `bin_magnitudes`.
+    `magnitude` and `active` are those of the typical bin, as in `bin_magnitudes`. What passes for
+    counts `is_hertz` if all are multiples of 1 / `bin_s`.
     """
     valid, unit = recording.valid.to_numpy(), recording.signal.attrs["unit"]
     total = np.zeros(recording.sizes["channel"])
     lowest, highest = total + np.inf, total - np.inf
-    by_bin, marks = [], fingerprints.NONE
+    by_bin, marks, quantum, sketch = [], fingerprints.NONE, 0, np.zeros((0, 0))
     for first in range(0, len(valid), BINS_IN_A_CHUNK):
         bins = slice(first, first + BINS_IN_A_CHUNK)
         values = recording.signal[bins].to_numpy()[valid[bins]].astype(np.float32, copy=False)
@@ -33,16 +34,23 @@ def overview(recording: xr.Dataset) -> Bundle:
             bin_magnitudes(np.diff(values, axis=0) if recording.attrs["is_waveform"] else values)
         )
         marks = fingerprints.sampled(np.vstack([marks, fingerprints.fingerprints(values)]))
+        sketch = max(sketch, fingerprints.sketch(values), key=len)
+        if unit == "spikes" and quantum != 1:
+            quantum = np.gcd.reduce(np.r_[quantum, np.unique(values.round()).astype(int)])
     mean, bin_s = total / max(valid.sum(), 1), recording.attrs["bin_s"]
     level = mean / bin_s if unit == "spikes" else np.sqrt(mean)
     alive = (highest > lowest) & ((level >= ALIVE_HZ) | (unit != "spikes"))
     active, magnitudes = np.hstack(by_bin)
+    magnitude = float(np.median(magnitudes[active > 0])) if active.any() else 0.0
+    far_off = np.abs(np.log(magnitudes[active > 0] / magnitude)) > np.log(OTHER_UNITS)
     return Bundle(
-        {"level": level, "alive": alive, "fingerprints": marks},
+        {"level": level, "alive": alive, "fingerprints": marks, "sketch": sketch},
         recording.attrs
         | {
             "unit": unit,
-            "magnitude": float(np.median(magnitudes[active > 0])) if active.any() else 0.0,
+            "magnitude": magnitude,
+            "bins_in_other_units": 0 if recording.attrs["is_waveform"] else int(far_off.sum()),
+            "is_hertz": bool(quantum > 1 and abs(quantum * bin_s - 1) < 0.01),
             "active": float(active.mean()) if active.any() else 0.0,
             "channels": recording.channel.to_numpy().tolist(),
             "bins": len(valid),
@@ -57,7 +65,11 @@ def overview(recording: xr.Dataset) -> Bundle:
 def _behaviour(recording: xr.Dataset) -> dict[str, dict[str, float]]:
     found, valid = {}, recording.valid.to_numpy()
     for name in dict.fromkeys(recording.series.to_numpy()):
-        values = behaviour_of(recording, name).values[valid]
-        known = int(np.isfinite(values).all(axis=1).sum())
-        found[str(name)] = {"labelled_bins": known, "magnitude": spread(values)}
+        values, _, unit = behaviour_of(recording, name)
+        values, movement = values[valid], is_movement(str(name), unit)
+        found[str(name)] = {
+            "labelled_bins": int(np.isfinite(values).all(axis=1).sum()),
+            "magnitude": spread(values, movement),
+            "is_movement": movement,
+        }
     return found

@@ -41,10 +41,8 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> list[s
     match = reading.match or contents.match or default_match(binner.electrodes)
     channels = identify_channels(binner.columns, binner.electrodes, match, contents.session)
 
-    screened = not contents.is_benchmark
-    starts = dict.fromkeys(reading.differentiated, contents.trials.get("start_time"))
     behaviour = {
-        name: read_behaviour(name, each, clock, faults, screened, starts.get(name))
+        name: read_behaviour(name, each, clock, faults, contents, name in reading.differentiated)
         for name, each in targets.items()
     }
 
@@ -60,7 +58,7 @@ def read_recording(contents: Contents, reading: Reading, store: Store) -> list[s
     excluded = valid & touched_by(clock, contents.invalid)
     faults["bins that the file marks invalid"] += int(excluded.sum())
     valid &= ~excluded
-    if screened:
+    if not contents.is_benchmark:
         valid &= ~_outages(events, valid, clock.width, faults)
     for name, each in behaviour.items():
         faults[f"bins without {name}"] += int((valid & np.isnan(each.values).any(axis=1)).sum())

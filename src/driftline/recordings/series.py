@@ -18,6 +18,7 @@ from driftline.recordings.timestamps import LONGEST_STEP, clean_times
 ON_GRID = 0.05  # A stored bin this close to its place, in steps, has a rounded timestamp.
 FINEST_KEPT = 0.01  # Finer bins are widened unless the study asks for them.
 VALUES_AT_ONCE = 1 << 22
+NO_VALUE = -(2**15), 2**16 - 1, -(2**31), 2**32 - 1  # what an integer type has in place of NaN
 WHOLE = 1e-3  # `conversion` is single precision, so counts come back only this close.
 
 
@@ -107,12 +108,19 @@ class SeriesBinner:
 
         values = self.series.values(slice(rows.min(), rows.max() + 1))[rows - rows.min()]
         np.add.at(self._filled, bins, overlaps)
-        values = np.where(np.isfinite(values), values, np.nan).astype(np.float32, copy=False)
+        values = np.where(_is_known(values, self.series), values, np.nan).astype(
+            np.float32, copy=False
+        )
         if self.is_counts and not (np.abs(values - values.round()) >= WHOLE).any():
             values = values.round()
         shares = overlaps / (lengths[samples] if self.is_counts else self.factor)
         shape = stop - first, len(starts)
         return coo_array((shares.astype(np.float32), (bins - first, samples)), shape) @ values
+
+
+def _is_known(values: Array, series: Series) -> Array:
+    """A waveform may clip at those values."""
+    return np.isfinite(values) & (series.is_waveform or ~np.isin(values, NO_VALUE, kind="sort"))
 
 
 def _holds_counts(series: Series) -> bool:
@@ -123,7 +131,7 @@ def _holds_counts(series: Series) -> bool:
     if "spike" in unit or "count" in unit:
         return True
     values = series.values(slice(VALUES_AT_ONCE // 4 // series.columns + 1))
-    values = values[np.isfinite(values)]
+    values = values[_is_known(values, series)]
     if 0 < np.abs(values).max(initial=0) < 1 - WHOLE:  # Power in V² is all close to zero.
         return False
     return bool((values > -WHOLE).all() and (np.abs(values - values.round()) < WHOLE).all())

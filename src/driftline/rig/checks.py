@@ -11,8 +11,10 @@ from driftline.names import folded
 from driftline.recordings.agreement import (
     check_labels,
     check_magnitudes,
+    check_not_renumbered,
     check_signals,
     check_together,
+    mixed_units,
 )
 from driftline.recordings.channels import why_unmatched
 from driftline.recordings.losses import losses
@@ -55,6 +57,10 @@ def check_for_adapt(file: DecoderFile, day: Day, adaptation: Stage | OnNewDay) -
                 f"it has {seconds:.3g} s of signal, and adapting takes at least "
                 f"{FEWEST_TO_ADAPT_S} s. Record three minutes or more."
             )
+        if not day.overview.arrays["alive"].any():
+            raise InputError("every channel is flat or silent. Check the array, and record again.")
+        if why := mixed_units(day.overview.info):
+            raise InputError(f"{why}. Save it in one.")
         if day.labelled_s >= FEWEST_TO_FIT_S:
             _check_decodable(day)
 
@@ -69,6 +75,7 @@ def check_suits(file: DecoderFile, day: Day, paths: Sequence[Path]) -> None:
             )
     check_signals(("the decoder", file.signal), (day.name, day.signal))
     check_magnitudes(("the decoder's data", file.signal), (day.name, day.signal))
+    check_not_renumbered(("the decoder", file.at_fit), (day.name, day.overview))
     wanted = {each["name"]: each for each in file.targets}
     for target, found in day.targets.items():
         check_labels(target, ("the decoder", wanted[target]), (day.name, found))

@@ -19,6 +19,7 @@ from driftline.rig.plans import Plan, paths_of
 from driftline.sources.local import header_of
 
 LONGEST_DAY_S = 16 * 3600
+MOST_OUT_OF_RANGE = 0.25  # of a file's bins
 # The readers name a study's keys as remedies.
 AS_OPTIONS = {
     r"data\.signal": "--signal",
@@ -96,10 +97,17 @@ def decode(decoder: Path, path: Path, out: Path, signal: str) -> list[str]:
             f"{path} lacks {len(lacking)} of the decoder's channels, such as {shown(lacking)[0]}. "
             "Adapt the decoder to it first."
         )
-    values, is_stopped = Decoder(file).decoded(day.part)
+    values, statuses = Decoder(file).decoded(day.part)
+    if (share := np.mean(statuses[day.part.valid] == "out of range")) > MOST_OUT_OF_RANGE:
+        raise InputError(
+            f"{path}: {share:.0%} of its bins are out of the decoder's range. Save it in the same "
+            "units or, if it is, adapt the decoder to it first."
+        )
     outputs.write_decoded(out, file, values, day, header_of(path).start)
     lines = [f"Wrote {out}: {', '.join(file.target_names)} in {len(values):,} bins."]
-    if seconds := is_stopped.sum() * day.part.bin_s:
+    if (seconds := np.sum(statuses == "") * day.part.bin_s) >= 1:
+        lines.append(f"Warning: for {seconds:,.1f} s nothing was recorded, and the values are NaN.")
+    if seconds := np.sum(day.part.valid & (statuses != "ok")) * day.part.bin_s:
         lines.append(f"Warning: for {seconds:,.1f} s the signal was absent or out of range.")
         lines.append(_without_signal(file))
     return [*lines, *checks.warnings(day)]

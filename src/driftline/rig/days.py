@@ -25,7 +25,7 @@ from driftline.scoring.decodability import held_out_r2
 from driftline.sources.local import header_of
 
 # What a decoder keeps of a day's overview, for later files and the watchdog to compare with.
-KEPT = *LAYOUT, "is_waveform", "magnitude", "active", "behaviour"
+KEPT = *LAYOUT, "is_waveform", "magnitude", "is_hertz", "active", "behaviour"
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Decoder:
 
     def reset(self) -> None:
         """Forget all earlier bins, as after a gap."""
-        self._watchdog, self._last_sound = Watchdog(self._file.signal), self._neutral
+        self._watchdog, self._last_sound = self._new_watchdog(), self._neutral
         self._start_afresh()
 
     def step(self, counts: ArrayLike) -> Array:
@@ -57,8 +57,8 @@ class Decoder:
             raise ValueError(f"Expected one bin of {len(self.channels)} channels, but got {found}.")
         is_known, was_ok = np.abs(values) < LARGEST, self.status.ok
         values = np.where(is_known, values, 0).astype(np.float32)
-        (is_decoded,), (is_sound,) = self._watchdog.watch(values[None])
-        if not is_decoded:
+        _, (is_sound,) = self._watchdog.watch(values[None])
+        if not self.status.ok:
             return self._stopped(self._last_sound)
         if not was_ok:
             self._start_afresh()
@@ -70,13 +70,14 @@ class Decoder:
     def decoded(self, part: Part) -> tuple[Array, Array]:
         """As `step` gives it from the start of each segment, with NaN between them.
 
-        That is (time, output), and which bins the watchdog stopped.
+        That is (time, output), and each bin's `status.signal`, which is empty between them.
         """
         signal = part.signal[:, [part.channels.index(name) for name in self._identities]]
-        is_decoded, is_sound = np.zeros((2, len(signal)), dtype=bool)
+        statuses, is_sound = np.full(len(signal), "", object), np.zeros(len(signal), dtype=bool)
         for start, stop in part.segments:
-            watched = Watchdog(self._file.signal).watch(signal[start:stop])
-            is_decoded[start:stop], is_sound[start:stop] = watched
+            watched = self._new_watchdog().watch(signal[start:stop])
+            statuses[start:stop], is_sound[start:stop] = watched
+        is_decoded = statuses == "ok"
         segments = spans_of(is_decoded, cuts=part.segments[:, 0])
         outputs = self.unwatched(
             replace(part, signal=signal, channels=self._identities, segments=segments)
@@ -86,13 +87,16 @@ class Decoder:
             first = part.segments[np.searchsorted(part.segments[:, 1], start, side="right"), 0]
             sound = first + np.flatnonzero(is_sound[first:start])
             outputs[start:stop] = self._stopped(outputs[sound[-1]] if len(sound) else self._neutral)
-        return outputs, is_stopped
+        return outputs, statuses
 
     def unwatched(self, part: Part) -> Array:
         """(time, output), as a study gives it; NaN between the segments."""
         predict, part = pkgutil.resolve_name(str(self._method.predict)), gated(part, self._dead)
         outputs = np.hstack([predict(model, part, context)[0] for model, context in self._models()])
         return np.where(part.valid[:, None], outputs, np.nan)
+
+    def _new_watchdog(self) -> Watchdog:
+        return Watchdog(self._file.signal, self._file.today.arrays["ranges"])
 
     def _stopped(self, last_sound: Array) -> Array:
         return np.where(self._is_rate, 0, last_sound)

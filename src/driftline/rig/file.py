@@ -36,7 +36,7 @@ class DecoderFile:
     fitted_on: list[str]  # files' names
     adapted_to: list[str]
     fitted: Bundle  # a model under each target's place, or one under `all`
-    today: Bundle  # the same after adaptation, with the day's `means` and `dead` channels
+    today: Bundle  # the same after adaptation, with the day's `means`, `ranges` and `dead`
     at_fit: Bundle  # what `adapt` compares a day with
     source: Bundle  # the source's bins and labels, if adapting needs them
 

@@ -19,6 +19,7 @@ from driftline.rig import checks, health
 from driftline.rig.days import Day, read_day, subject_of
 from driftline.rig.file import DecoderFile
 from driftline.rig.migration import named_as
+from driftline.rig.watchdog import ranges_of
 from driftline.study.in_memory import Stages
 from driftline.study.runs import Run
 from driftline.study.schema import Study
@@ -127,11 +128,11 @@ def _by_model(file: DecoderFile, days: Sequence[Part]) -> dict[str, list[Part]]:
 
 def _for_day(file: DecoderFile, day: Day, models: Bundle) -> DecoderFile:
     part, signal = day.part, day.signal
-    means = part.signal[part.valid].mean(axis=0, dtype=np.float64)
-    in_order = means[[part.channels.index(name) for name in signal["channels"]]]
+    samples = part.signal[part.valid][:, [part.channels.index(n) for n in signal["channels"]]]
+    usual = {"means": samples.mean(axis=0, dtype=np.float64), "ranges": ranges_of(samples)}
     reading = file.reading | {"signal": day.overview.info["signal_name"]}
     dead = find_dead(part) if ACCESS[file.access].signal else Bundle()
-    today = models | Bundle({"means": in_order}) | dead.under("dead")
+    today = models | Bundle(usual) | dead.under("dead")
     return replace(file, reading=reading, signal=signal, today=today)
 
 

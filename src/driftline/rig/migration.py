@@ -26,6 +26,7 @@ def from_format_1(whole: Bundle) -> Bundle:
         "numbering": {"": {"named": False, "rows": [0, rows] if rows else None}},
         "magnitude": float(bin_magnitudes(rates / active)[1]),
         "active": float(active.sum()),
+        "is_hertz": False,
         "is_waveform": False,
         "behaviour": {},
     }
@@ -34,6 +35,8 @@ def from_format_1(whole: Bundle) -> Bundle:
     today = whole.inner("today") | dead_channels.described(names, zeros, zeros, 0.0, np.inf).under(
         "dead"
     )
+    unbounded = np.full(len(means), np.inf, np.float32)
+    today |= Bundle({"ranges": np.array([-unbounded, unbounded])})
     return whole | today.under("today") | Bundle(info={"signal": signal, "subject": ""})
 
 

@@ -9,7 +9,10 @@ from driftline.runner.workspace import PROVENANCE, Workspace
 from driftline.store.digests import digest_file
 
 # The two files that are not copied from the store are known by how they begin.
-BEGINNINGS = {"timings.csv": b"dataset,method,variant,access,target,", PROVENANCE: b'{"format": '}
+BEGINNINGS = {
+    "timings.csv": b"dataset,method,variant,access,target,",
+    PROVENANCE: b'{"format": 1, "files": ',
+}
 
 
 def check_replaceable(

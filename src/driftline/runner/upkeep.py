@@ -29,7 +29,7 @@ def verify(out: Path) -> tuple[int, list[str]]:
         if not store.is_intact(digest, rehash=True):
             state = "damaged" if store.path(digest).exists() else "missing"
             faults.append(f"{state}: {store.path(digest)} ({names.get(digest, 'unused')})")
-    for results in sorted(path.parent for path in out.glob(f"*/{PROVENANCE}")):
+    for results in filter(_was_published, sorted(out.glob("*/"))):
         provenance = read_provenance(results)
         changed = changed_files(results, provenance) if provenance else [results / PROVENANCE]
         faults += [f"changed or missing since it was published: {path}" for path in changed]
@@ -94,10 +94,16 @@ def strangers(out: Path) -> list[Path]:
     return sorted(path for path in found if path not in own and not is_draft(path))
 
 
+def _was_published(results: Path) -> bool:
+    """A whole file of another shape is another program's."""
+    path = results / PROVENANCE
+    return path.is_file() and (read_json(path) is None or bool(read_provenance(results)))
+
+
 def _published(workspace: Workspace) -> dict[str, str]:
     """Keys, with their objects."""
     provenance = read_provenance(workspace.results)
-    if not provenance and (workspace.results / PROVENANCE).exists():
+    if not provenance and _was_published(workspace.results):
         raise InputError(f"{workspace.results / PROVENANCE} is damaged. Run that study, then gc.")
     return results_kept(provenance) if provenance else {}
 

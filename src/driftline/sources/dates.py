@@ -8,12 +8,12 @@ from driftline.errors import InputError
 
 Key = TypeVar("Key")
 
-LONGEST_PAUSE = timedelta(days=3660)  # between one subject's recordings
+LONGEST_PAUSE = timedelta(days=731)  # between a suspect date and the real ones
 FIRST_REAL_YEAR = 1995
 
 
 def placeholders(dates: Mapping[Key, date]) -> dict[Key, str]:
-    """Those such as 1970 or 1900 that lie over ten years from the real ones, with the reason."""
+    """Those such as 1970 or 1900 that lie over two years from the real ones, with the reason."""
     real = [day for day in dates.values() if not _is_suspect(day)] or sorted(dates.values())[-1:]
     return {
         key: f"its date, {day}, is a placeholder among recordings from {min(real).year}"

@@ -3,10 +3,11 @@
 They are written into the result's record, and the result counts as stored while they are unchanged.
 """
 
+import ast
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,18 @@ def watched() -> Iterator[None]:
 def set_aside(keyed: set[Path]) -> None:
     """Or an edit to one class would rerun every other that shared its job."""
     _ignored.update(keyed)
+
+
+def note_named_in(modules: set[Path]) -> None:
+    """Compiled code, as in h5py, opens files unseen. So those that a module's text names count."""
+    for module in modules:
+        if module.suffix != ".py" or module.is_relative_to(SOURCE_ROOT / PACKAGE):
+            continue
+        with suppress(SyntaxError, ValueError):
+            nodes = ast.walk(ast.parse(module.read_bytes()))
+            texts = {n.value for n in nodes if isinstance(n, ast.Constant)}
+            named = (at / t for t in texts if isinstance(t, str) for at in (Path(), module.parent))
+            _read.update(each.absolute() for each in named if os.path.isfile(each))  # noqa: PTH113
 
 
 def digests_of_opened(folder: Path, store: Path, digests: Digests) -> dict[str, str]:

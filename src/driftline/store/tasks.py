@@ -17,7 +17,7 @@ from driftline.errors import InputError, about
 from driftline.store.code import edited_since, files_behind, import_own, reachable
 from driftline.store.digests import digest_value
 from driftline.store.objects import Store
-from driftline.store.opened import any_changed, digests_of_opened, set_aside, watched
+from driftline.store.opened import any_changed, digests_of_opened, note_named_in, set_aside, watched
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +105,8 @@ class Graph:
                     import_own(*task.calls, root=task.root)
             recipe = self._recipe(task, store)
             if task.root:
-                set_aside(files_behind(recipe["code"], task.root))
+                set_aside(modules := files_behind(recipe["code"], task.root))
+                note_named_in(modules)
             key = digest_value(recipe)
             stored = _stored(key, task, store)
             self.results[name] = Result(key, stored or self._compute(name, key, recipe, store))

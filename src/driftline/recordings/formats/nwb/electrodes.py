@@ -50,7 +50,7 @@ def read_electrodes(file: h5py.File) -> Electrodes:
 
 
 def _arrays(file: h5py.File, columns: dict[str, Array]) -> Iterable[str]:
-    if "group_name" in columns:
+    if any(map(str.strip, map(str, columns.get("group_name", ())))) or "group" not in file[TABLE]:
         return map(str, columns["group_name"])
     return (file[group].name.rpartition("/")[2] for group in file[TABLE]["group"][()])
 

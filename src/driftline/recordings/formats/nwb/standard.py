@@ -25,6 +25,7 @@ HOLD_DATA = ("acquisition", "processing", "analysis", "intervals", "stimulus", "
 FEWEST_UNMARKED = 8  # columns, for a series to pass as the signal when nothing else can
 WIDEST = 4  # times as many columns as samples; a series beyond that lies on its side
 SHORTEST_S = 1.0
+FEW_IRREGULAR = 0.1  # of the units
 
 Groups = dict[str, h5py.Group]  # by path
 
@@ -184,15 +185,24 @@ def _has_time_last(series: h5py.Group, electrodes_in_file: int) -> bool:
     )
 
 
+def _electrode_of_each(rows: list[Array], electrodes: Electrodes) -> list[str] | None:
+    """A few units may name several, of which the first counts, or none."""
+    if not rows or np.mean([len(each) != 1 for each in rows]) > FEW_IRREGULAR:
+        return None
+    return [
+        electrodes.at(each[:1])[0] if len(each) else f"unknown, of unit {unit}"
+        for unit, each in enumerate(rows)
+    ]
+
+
 def _spikes(file: h5py.File, units: h5py.Group, electrodes: Electrodes) -> Spikes:
     times, places = stored_here(file, units)["spike_times"], rows_of(units, "spike_times")
     rows = [units["electrodes"][each] for each in rows_of(units, "electrodes")]
-    one_each = rows and all(len(each) == 1 for each in rows)
     intervals = units["obs_intervals"][()] if "obs_intervals" in units else np.empty((0, 2))
     return Spikes(
         units=len(places),
         train=lambda unit: times[places[unit]],
-        electrodes=electrodes.at(np.concatenate(rows)) if one_each else None,
+        electrodes=_electrode_of_each(rows, electrodes),
         observed=[
             _open_ended(intervals[each].reshape(-1, 2)) for each in rows_of(units, "obs_intervals")
         ],
