@@ -1,51 +1,134 @@
-rule download:
-    """Fetch and verify the files that the download cache lacks."""
+checkpoint gather:
+    """Wait for what planning must see: files that other rules make or, on a cluster, the parts."""
+    input:
+        awaited=lambda wildcards: awaited(study, wildcards.what),
     output:
-        "refs/download/{name}.ref",
+        done=touch(f"{WORK}/gathered/{{what}}"),
     log:
-        "logs/download/{name}.log",
+        f"{WORK}/logs/gather/{{what}}.log",
     localrule: True
+
+
+jobs = Jobs(study, "download", "file")
+
+
+rule download:
+    """Fetch one public file into the download cache, and verify its digest."""
+    input:
+        recipe=jobs.recipe,
+    output:
+        files=directory(f"{WORK}/downloads/{{file}}"),
+    log:
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    localrule: True
+    conda:
+        "../envs/jobs.yaml"
+    threads: 0
+    resources:
+        downloads=1,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN
+
+
+jobs = Jobs(study, "simulate", "dataset")
 
 
 rule simulate:
-    """Write the simulated files."""
+    """Write simulated days as NWB files."""
     input:
-        needs("simulate"),
+        recipe=jobs.recipe,
     output:
-        "refs/simulate/{name}.ref",
+        files=directory(f"{WORK}/simulated/{{dataset}}"),
     log:
-        "logs/simulate/{name}.log",
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("simulate"),
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN
 
 
-rule prepare:
-    """Read and bin one day's files, and cut them into parts."""
+jobs = Jobs(study, "bin", "recording")
+
+
+rule bin:
+    """Check one day's files, and bin them into signal(time, channel) and behaviour."""
     input:
-        needs("prepare"),
+        recipe=jobs.recipe,
+        files=jobs.files,
+        fetched=jobs.needs("download", "simulate"),
     output:
-        "refs/prepare/{name}.ref",
+        recording=directory(f"{RESULTS}/recordings/{{recording}}.zarr"),
     log:
-        "logs/prepare/{name}.log",
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("prepare"),
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN
+
+
+jobs = Jobs(study, "split", "recording")
+
+
+rule split:
+    """Cut a recording into calibration and test parts, with signal and labels apart."""
+    input:
+        recipe=jobs.recipe,
+        recording=jobs.needs("bin"),
+    output:
+        parts=directory(f"{WORK}/parts/{{recording}}"),
+    log:
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        **jobs.resources,
+    params:
+        python=python,
+    shell:
+        RUN
+
+
+jobs = Jobs(study, "survey", "dataset")
 
 
 rule survey:
-    """Check that the recordings fit together."""
+    """Check that the recordings fit together: their units, channels, and no copies."""
     input:
-        needs("survey"),
+        recipe=jobs.recipe,
+        parts=jobs.needs("split"),
     output:
-        "refs/survey/{name}.ref",
+        survey=f"{WORK}/surveys/{{dataset}}.json",
     log:
-        "logs/survey/{name}.log",
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("survey"),
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN

@@ -1,56 +1,110 @@
-rule fit:
-    """Train one model, with its seeds stacked, on the source days."""
+for method in study.methods:
+    jobs = Jobs(study, f"fit_{method}", "variant", "target")
+
+    rule:
+        """Train on the source days' calibration parts, with all seeds as one model."""
+        name:
+            jobs.rule
+        input:
+            recipe=jobs.recipe,
+            source=jobs.needs("split"),
+            start=jobs.needs("fit", "adapt"),
+            choice=jobs.needs("choose"),
+            checked=jobs.survey,
+        output:
+            model=f"{RESULTS}/models/{method}/{{variant}}/{{target}}/fit.safetensors",
+        log:
+            jobs.log,
+        benchmark:
+            jobs.benchmark
+        priority: jobs.priority
+        conda:
+            "../envs/jobs.yaml"
+        resources:
+            **jobs.resources,
+        params:
+            python=python,
+        shell:
+            RUN
+
+    jobs = Jobs(study, f"adapt_{method}", "variant", "target", "days")
+
+    rule:
+        """Adapt the model to each new day, from only what its access class grants."""
+        name:
+            jobs.rule
+        input:
+            recipe=jobs.recipe,
+            model=jobs.needs("fit", "adapt"),
+            calibration=jobs.needs("split"),
+            choice=jobs.needs("choose"),
+            checked=jobs.survey,
+        output:
+            models=directory(f"{RESULTS}/models/{method}/{{variant}}/{{target}}/{{days}}"),
+        log:
+            jobs.log,
+        benchmark:
+            jobs.benchmark
+        wildcard_constraints:
+            days=r"(?!fit\.safetensors)[^/]+",
+        priority: jobs.priority
+        conda:
+            "../envs/jobs.yaml"
+        resources:
+            **jobs.resources,
+        params:
+            python=python,
+        shell:
+            RUN
+
+
+jobs = Jobs(study, "predict", "method", "variant", "days")
+
+
+rule predict:
+    """Decode each day's test signal. No job before `score` is given the test labels."""
     input:
-        needs("fit"),
+        recipe=jobs.recipe,
+        models=jobs.needs("fit", "adapt"),
+        test=jobs.needs("split"),
     output:
-        "refs/fit/{name}.ref",
+        predictions=directory(f"{RESULTS}/predictions/{{method}}/{{variant}}/{{days}}"),
     log:
-        "logs/fit/{name}.log",
-    priority: 1
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("fit"),
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN
+
+
+jobs = Jobs(study, "choose", "run")
 
 
 rule choose:
-    """Pick each tuned run's settings by their validation scores."""
+    """Pick a tuned run's settings by its candidates' scores on validation data."""
     input:
-        needs("choose"),
+        recipe=jobs.recipe,
+        predictions=jobs.needs("predict"),
+        validation=jobs.needs("split"),
     output:
-        "refs/choose/{name}.ref",
+        choice=directory(f"{WORK}/choices/{{run}}"),
     log:
-        "logs/choose/{name}.log",
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("choose"),
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
-
-
-rule decode:
-    """Adapt a model to new days, and predict their test parts."""
-    input:
-        needs("decode"),
-    output:
-        "refs/decode/{name}.ref",
-    log:
-        "logs/decode/{name}.log",
-    resources:
-        **asks("decode"),
-    shell:
-        RUN_JOB
-
-
-rule train_on_gpu:
-    """A `fit` or `decode` job that trains with CUDA."""
-    input:
-        needs("train_on_gpu"),
-    output:
-        "refs/train_on_gpu/{name}.ref",
-    log:
-        "logs/train_on_gpu/{name}.log",
-    resources:
-        **asks("train_on_gpu", "gpu"),
-        gpu=1,
-    shell:
-        RUN_JOB
+        RUN

@@ -1,53 +1,116 @@
-rule score:
-    """Compare the predictions with the test labels."""
-    input:
-        needs("score"),
-    output:
-        "refs/score/{name}.ref",
-    log:
-        "logs/score/{name}.log",
-    resources:
-        **asks("score"),
-    shell:
-        RUN_JOB
+jobs = Jobs(study, "tables", "study")
 
 
-rule embed:
-    """Run t-SNE on the networks' features."""
+rule tables:
+    """Summarise the scores, and test the differences between methods."""
     input:
-        needs("embed"),
+        recipe=jobs.recipe,
+        scores=jobs.needs("score"),
+        survey=jobs.needs("survey"),
+        choices=jobs.needs("choose"),
     output:
-        "refs/embed/{name}.ref",
+        tables=report(
+            directory(f"{WORK}/tables/{{study}}"),
+            patterns=["tables/{table}.csv"],
+            caption="captions/table.rst",
+            category="Tables",
+        ),
     log:
-        "logs/embed/{name}.log",
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("embed"),
+        **jobs.resources,
+    params:
+        python=python,
+        captions=lambda wildcards, output: Captions(output[0]),
     shell:
-        RUN_JOB
+        RUN
+
+
+jobs = Jobs(study, "draw", "study", "kind")
+
+
+rule draw:
+    """Draw the figures of the data, of the scores and predictions, or of the features."""
+    input:
+        recipe=jobs.recipe,
+        survey=jobs.needs("survey"),
+        scores=jobs.needs("score", "choose"),
+        examples=jobs.needs("predict", "split"),
+        embeddings=jobs.needs("embed"),
+    output:
+        figures=report(
+            directory(f"{WORK}/figures/{{study}}/{{kind}}"),
+            patterns=["figures/{figure}.png"],
+            caption="captions/figure.rst",
+            category="Figures",
+        ),
+    log:
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        **jobs.resources,
+    params:
+        python=python,
+        captions=lambda wildcards, output: Captions(output[0]),
+    shell:
+        RUN
+
+
+jobs = Jobs(study, "report", "study")
 
 
 rule report:
-    """Draw the tables, the figures and the page."""
+    """Put the tables and figures on one page."""
     input:
-        needs("report"),
+        recipe=jobs.recipe,
+        tables=jobs.needs("tables"),
+        figures=jobs.needs("draw"),
     output:
-        "refs/report/{name}.ref",
+        report=directory(f"{WORK}/reports/{{study}}"),
     log:
-        "logs/report/{name}.log",
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        **asks("report"),
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN
 
 
-rule publish:
-    """Copy the report out of the store."""
+jobs = Jobs(study, "index")
+
+
+rule index:
+    """Link the reports of a list of studies, with the verdicts on their papers' claims."""
     input:
-        needs("publish"),
+        recipe=jobs.recipe,
+        reports=jobs.needs("report"),
     output:
-        "refs/publish/{name}.ref",
+        index=directory(f"{WORK}/index"),
     log:
-        "logs/publish/{name}.log",
-    localrule: True
+        jobs.log,
+    benchmark:
+        jobs.benchmark
+    priority: jobs.priority
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        **jobs.resources,
+    params:
+        python=python,
     shell:
-        RUN_JOB
+        RUN

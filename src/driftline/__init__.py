@@ -17,6 +17,11 @@ def open_results(folder: Path | str) -> Any:
     return pkgutil.resolve_name("driftline.results:Results")(folder)
 
 
+def snakefile() -> str:
+    """The workflow, for a Snakemake `module`. See docs/workflow.md."""
+    return str(pkgutil.resolve_name("driftline.study.locate:WORKFLOW") / "Snakefile")
+
+
 def check_method(method: type | str, /, **settings: Any) -> None:
     """Raises `AssertionError` unless the class passes `driftline check`. See docs/own-method.md."""
     pkgutil.resolve_name("driftline.conformance.report:check_method")(method, **settings)

@@ -69,8 +69,8 @@ def run(
 ) -> None:
     """Run a study, computing only what is not stored. Arguments after -- go to Snakemake."""
     from driftline.runner import gpus
-    from driftline.runner.cluster import Cluster
-    from driftline.runner.plan import Planner
+    from driftline.runner.cluster import PROFILE, Cluster
+    from driftline.runner.jobs import plan_jobs
     from driftline.runner.printout import show_plan
     from driftline.runner.session import run_study
     from driftline.runner.workspace import Workspace
@@ -82,20 +82,25 @@ def run(
         raise InputError("a partition, account or GPU type is for a cluster. Add --slurm.")
     cluster = Cluster.of(given) if slurm else None
     only = methods.replace(",", " ").split()
-    expansion = expand_file(study_file(study), only, None, rehearse, (cluster or gpus).pick_device)
-    workspace = Workspace(out.absolute(), expansion.name)
-    planner = Planner(expansion, workspace, cores or _usable_cores(), cluster)
+    path = study_file(study)
+    expansion = expand_file(path, only, None, rehearse, (cluster or gpus).pick_device)
     if dry_run:
-        show_plan(planner, console)
-    else:
-        run_study(planner, context.obj or [], console)
+        workspace = Workspace(out.absolute(), expansion.name)
+        show_plan(expansion, plan_jobs(expansion, workspace.store), workspace, cluster, console)
+        return
+    config = {"study": str(path.absolute()), "out": str(out), "only": only, "rehearse": rehearse}
+    arguments = ["--profile", str(PROFILE)] * slurm + ["--cores", str(cores or _usable_cores())]
+    run_study(
+        expansion, config | given | {"slurm": slurm}, arguments, context.obj or [], slurm, console
+    )
 
 
 @app.command()
 def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     """Redraw the tables, figures and report from stored results. Never trains."""
     from driftline.runner.printout import kept_copies, show_results
-    from driftline.runner.publish import check_publishable, redraw
+    from driftline.runner.publish import check_publishable
+    from driftline.runner.redraw import redraw
     from driftline.runner.workspace import PROVENANCE, Workspace
     from driftline.study.load import load_collection, load_study
 

@@ -33,7 +33,7 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each run and target, with its mean over the new days."""
-        return self._table("tables/summary.csv")
+        return self._table(self._published.file("tables/summary.csv"))
 
     @cached_property
     def timings(self) -> pd.DataFrame:
@@ -42,7 +42,7 @@ class Results:
     def predictions(self, method: str, **which: str) -> xr.Dataset:
         """On one recording's test part. `which` may hold any of `scores`' columns that name it."""
         graph = self._published.graph
-        scorers = [graph.tasks[d["scores"]] for d in self._published.report.inputs["datasets"]]
+        scorers = [graph.tasks[d["scores"]] for d in self._published.scoring.inputs["datasets"]]
         rows = [
             row | case
             for task in scorers
@@ -59,7 +59,7 @@ class Results:
         seeds = np.arange(len(decoded.arrays["predictions"]))
         return dataset.assign_coords(seed=seeds).assign_attrs({key: row[key] for key in NAMES})
 
-    def _table(self, name: str) -> pd.DataFrame:
+    def _table(self, name: str | Path) -> pd.DataFrame:
         """Names stay text, so that a recording may be called 0824 or NA."""
         texts = dict.fromkeys([*NAMES, "run", "why_missing"], as_written)
         return pd.read_csv(

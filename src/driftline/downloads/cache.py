@@ -71,6 +71,10 @@ class Cache:
             return not all(map(self.holds, download.members))
         return not self.holds(download.path, download.digest)
 
+    def delivered(self, download: Download) -> dict[str, Path]:
+        """The files that it brings, by their names."""
+        return {path.name: path for path in map(self.path, download.members or [download.path])}
+
     def listing_file(self, name: str) -> Path:
         return self.path(f".listings/{name}.json")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from driftline.report import bars, example_figures, portraits, rest_figures, style
@@ -15,53 +15,47 @@ from driftline.report.score_figure import LOWEST, score_by_day, score_by_person
 from driftline.report.sweep_figure import sweeps
 from driftline.scoring.metrics import is_velocity
 
-
-class SavedFigure(NamedTuple):
-    png: Path
-    caption: str
+Drawn = tuple[str, Figure, str, str]  # its name, the figure, its title and its caption
+Saved = list[dict[str, str]]  # each one's file and caption, and what it is a figure `of`
 
 
-Drawn = tuple[str, Figure, str, str]  # its kind, the figure, its title and its caption
-
-
-def save_figures(results: Results, target: str, folder: Path) -> list[SavedFigure]:
-    if not (results.scores.target == target).any():
-        return []
-    shown = _of_classes if target in results.confusions else _of_examples
-    return _saved(
-        results, chain(_of_scores(results, target), shown(results, target)), folder, f"-{target}"
-    )
-
-
-def save_study_figures(results: Results, folder: Path) -> list[SavedFigure]:
-    return _saved(results, chain(_of_all_targets(results), _of_rest(results)), folder)
-
-
-def _saved(
-    results: Results, figures: Iterator[Drawn], folder: Path, suffix: str = ""
-) -> list[SavedFigure]:
+def save_figures(results: Results, kind: str, folder: Path) -> Saved:
+    """Of the `scores` and predictions, or of the networks' `features`, which take far longer."""
+    of_features = kind == "features"
+    whole = chain(_of_portraits(results), _of_rest(results)) if of_features else _of_all(results)
+    groups = [("study", "", whole)]
+    for target in [each for each in results.targets if (results.scores.target == each).any()]:
+        if of_features:
+            drawn: Iterator[Drawn] = _of_features(results, target)
+        else:
+            shown = _of_classes if target in results.confusions else _of_examples
+            drawn = chain(_of_scores(results, target), shown(results, target))
+        groups.append((f"target {target}", f"-{target}", drawn))
     saved = []
     with style.paper_style():
-        for kind, figure, title, caption in figures:
-            name = f"{results.prefix}{kind}{suffix}"
-            style.save(figure, folder, name, results.marked(title))
-            saved.append(SavedFigure(folder / f"{name}.png", caption))
+        for of, suffix, drawn in groups:
+            for name, figure, title, caption in drawn:
+                style.save(
+                    figure, folder, name := results.prefix + name + suffix, results.marked(title)
+                )
+                saved.append({"file": f"figures/{name}", "caption": caption, "of": of})
     return saved
 
 
-def save_data_figure(results: Results, folder: Path) -> SavedFigure:
+def save_data_figure(recordings: pd.DataFrame, dataset: str, folder: Path) -> Saved:
+    name = f"{dataset}-data" if dataset else "data"
     with style.paper_style():
-        title = "The recordings." + " Simulated data." * results.simulated
-        style.save(data_by_day(results.recordings), folder, f"{results.prefix}data", title)
+        title = "The recordings." + " Simulated data." * bool(recordings.simulated.any())
+        style.save(data_by_day(recordings), folder, name, title)
     caption = (
         "A channel is alive if it fires at 0.5 Hz or more or, for other signals, if it varies. "
         "Levels are over all observed bins of the "
         "live channels: the median and the quartiles, then each channel. Dead ones are blank."
     )
-    return SavedFigure(folder / f"{results.prefix}data.png", caption)
+    return [{"file": f"figures/{name}", "caption": caption, "of": "data"}]
 
 
-def _of_all_targets(results: Results) -> Iterator[Drawn]:
+def _of_all(results: Results) -> Iterator[Drawn]:
     if results.confusions and results.examples and len(results.scores):
         yield (
             "scores",
@@ -80,6 +74,9 @@ def _of_all_targets(results: Results) -> Iterator[Drawn]:
             "the unchanged method, by paired t-tests with Holm's correction for each method "
             "and target." + " Tests over seeds hold for these recordings only." * (unit == "seeds"),
         )
+
+
+def _of_portraits(results: Results) -> Iterator[Drawn]:
     if results.portraits:
         yield (
             "importance",
@@ -172,6 +169,10 @@ def _of_examples(results: Results, target: str) -> Iterator[Drawn]:
             f"Decoded {target} on {last_day}, over the truth in pale grey.",
             "The first test trials of the last day against time, from the first seed.",
         )
+
+
+def _of_features(results: Results, target: str) -> Iterator[Drawn]:
+    examples, last_day = results.examples.get(target, []), results.example_day
     if embedded := [example for example in examples if example.points is not None]:
         yield (
             "tsne",

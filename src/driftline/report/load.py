@@ -1,6 +1,7 @@
 """Gathers a study's stored results."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 
 from driftline.bundle import Bundle, load_info
 from driftline.names import by_value
+from driftline.report.colours import free_colours
 from driftline.report.results import (
     Choice,
     Confusion,
@@ -22,7 +24,6 @@ from driftline.report.results import (
     Run,
     Weights,
 )
-from driftline.report.style import free_colours
 from driftline.scoring.metrics import chosen_classes
 
 RUN = ["method", "variant", "access"]
@@ -34,19 +35,26 @@ NUMBERS = {
 }
 
 
+def load_recordings(survey: Path) -> pd.DataFrame:
+    return pd.DataFrame(json.loads(survey.read_bytes()))
+
+
 def load_results(
     study: dict[str, Any],
     scores: Path,
     survey: Path,
-    examples: list[dict[str, Path]],
     choices: list[Path],
     weights: list[Path],
-    portraits: list[dict[str, Path]],
-    rest_portraits: list[dict[str, Any]],
+    examples: Sequence[dict[str, Path]] = (),
+    portraits: Sequence[dict[str, Path]] = (),
+    rest_portraits: Sequence[dict[str, Any]] = (),
 ) -> Results:
-    """`examples` has an entry for each compared run but the leaky and, within it, each target."""
+    """The last three are for figures alone.
+
+    `examples` has an entry for each compared run but the leaky and, within it, each target.
+    """
     runs = _coloured([Run(**run) for run in study["runs"]])
-    recordings = pd.DataFrame(json.loads(survey.read_bytes()))
+    recordings = load_recordings(survey)
     # Read as text, so that a recording named 0824 or NA keeps its name.
     lines = pd.read_csv(scores, dtype=str, keep_default_na=False).astype(NUMBERS)
     of_runs = pd.DataFrame(study["runs"]).rename(columns={"label": "run"})[[*RUN, "run", "offline"]]
@@ -60,7 +68,9 @@ def load_results(
     traced: dict[str, list[Example]] = {t: [] for t in study["targets"] if t not in classes}
     confusions: dict[str, list[Confusion]] = {target: [] for target in classes}
     compared = [run for run in runs if run.kind in ("listed", "tuned") and not run.leaky]
-    for (run, target), paths in zip(product(compared, study["targets"]), examples, strict=True):
+    for (run, target), paths in zip(
+        product(compared, study["targets"]), examples, strict=bool(examples)
+    ):
         if "declined" in load_info(paths["predictions"]):
             continue
         if target in classes:
@@ -95,12 +105,14 @@ def load_results(
         confusions=confusions,
         portraits=[
             _portrait(by_label[label], days, paths)
-            for (label, days), paths in zip(study["portrayed"], portraits, strict=True)
+            for (label, days), paths in zip(study["portrayed"], portraits, strict=bool(portraits))
             if "declined" not in load_info(paths["portrait"])
         ],
         rest_portraits=[
             _rest_portrait(by_label[label], people, paths)
-            for (label, people), paths in zip(study["at_rest"], rest_portraits, strict=True)
+            for (label, people), paths in zip(
+                study["at_rest"], rest_portraits, strict=bool(rest_portraits)
+            )
             if "declined" not in load_info(paths["portrait"])
         ],
     )

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from driftline.bundle import Array
-from driftline.report import style
+from driftline.report import colours, style
 from driftline.report.results import RestPortrait
 
 CHANNELS_SHOWN, CLASSES_SHOWN = 3, 4
 APART = 9  # between channels, in the piece's own root mean square
-COLOURS = style.COLOURS[1:5] + style.COLOURS[6:]  # Black is the held-out person's.
+COLOURS = colours.COLOURS[1:5] + colours.COLOURS[6:]  # Black is the held-out person's.
 OF_CLASSES = ("#CC3311", "#004488", "#997700", "#117733")
 
 

@@ -45,7 +45,7 @@ class Run:
     changes: dict[str, Any]
     candidates: list[dict[str, Any]]
     summary: str
-    colour: int  # in `style.COLOURS`
+    colour: int  # in `colours.COLOURS`
     offline: bool
     split: str
     from_description: bool

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
+from driftline.report.colours import COLOURS
 from driftline.report.results import Run
 
 WIDTH = 7.0  # inches: both columns of a paper
-# Okabe and Ito's colour-blind-safe palette, with grey for its faint yellow; then Tol's muted one.
-COLOURS = ["#707070", "#56B4E9", "#E69F00", "#009E73", "#D55E00", "#000000", "#0072B2", "#CC79A7"]
-COLOURS += ["#332288", "#999933", "#882255", "#44AA99", "#AA4499"]
-COLOURS += ["#88CCEE", "#117733", "#CC3311", "#DDCC77", "#661100", "#8866DD"]
-COLOURS += ["#B8860B", "#6699CC", "#004488", "#BB5566", "#228833"]
 MARKERS = (
     "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
 )
@@ -48,15 +44,6 @@ def paper_style() -> Iterator[None]:
     }
     with matplotlib.style.context(["default", sns.axes_style("ticks"), settings]):
         yield
-
-
-def free_colours(places: Mapping[str, int]) -> dict[str, int]:
-    """For each method, that of its place in the registry or else the next that no other has."""
-    taken: dict[str, int] = {}
-    for name in sorted(places, key=places.__getitem__):
-        onward = [(places[name] + step) % len(COLOURS) for step in range(len(COLOURS))]
-        taken[name] = next((each for each in onward if each not in taken.values()), onward[0])
-    return taken
 
 
 def colour_of(run: Run) -> str:

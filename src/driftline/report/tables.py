@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,13 +27,16 @@ class Table:
     cells: list[list[str]]
     prose: bool = False  # Its cells are sentences.
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Returns what the page needs."""
         write_csv(self.numbers.round(6), folder / f"{self.name}.csv")
         caption, *_ = _for_markdown([self.caption])
         rows, header = map(_for_markdown, self.cells), _for_markdown(self.header)
         markdown = tabulate(rows, header, "pipe", disable_numparse=True)
         (folder / f"{self.name}.md").write_text(f"{caption}\n\n{markdown}\n", encoding="utf-8")
         (folder / f"{self.name}.tex").write_text(self._latex(), encoding="utf-8")
+        shown = {key: getattr(self, key) for key in ("caption", "header", "cells", "prose")}
+        return shown | {"file": f"tables/{self.name}"}
 
     def _latex(self) -> str:
         header, *rows = (

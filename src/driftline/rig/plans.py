@@ -16,12 +16,12 @@ from driftline.errors import InputError, choices
 from driftline.methods.registry import REGISTRY
 from driftline.protocols.access import ACCESS
 from driftline.runner.publish import read_provenance
+from driftline.runner.stored import Published
 from driftline.runner.workspace import Workspace
 from driftline.sources.grouping import group_files
 from driftline.sources.interface import Day, File
 from driftline.sources.local import header_of
 from driftline.steps.simulate import simulate
-from driftline.store.tasks import Graph
 from driftline.study.data import find_days, of_one_subject
 from driftline.study.description import describe
 from driftline.study.load import load_datasets, parse_study, settings_from
@@ -122,13 +122,14 @@ def _unfit(run: Run) -> str:
 
 
 def _winner(study: Study, dataset: str, workspace: Workspace) -> tuple[float, Run]:
-    if not (provenance := read_provenance(workspace.results)):
+    if not read_provenance(workspace.results):
         raise InputError(
             f"{workspace.results} holds no results. Run the study, or check --results."
         )
     if classes := study.data.class_targets:
         raise InputError(f"target '{classes[0]}' is a class of trials, which a rig cannot decode.")
-    with (workspace.results / "tables/summary.csv").open(encoding="utf-8", newline="") as file:
+    published = Published(workspace.results)
+    with published.file("tables/summary.csv").open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["dataset"] == dataset]
     scored = []
     for run in resolve_runs(study):
@@ -142,19 +143,18 @@ def _winner(study: Study, dataset: str, workspace: Workspace) -> tuple[float, Ru
             "labels. Add `steady` to the study, and run it."
         )
     score, best = max(scored, key=lambda each: each[0])
-    graph = Graph.from_json(provenance["graph"])
-    (then,) = (d for d in graph.tasks[graph.last].settings["descriptions"] if d["name"] == dataset)
+    (then,) = (d for d in published.scoring.settings["descriptions"] if d["name"] == dataset)
     now = json.loads(json.dumps(describe(dataset, study, [best], [])))
     if now["settings"] != then["settings"] or now["runs"][0] not in then["runs"]:
         raise InputError(f"{study.name} has changed since it was run. Run it again.")
-    return score, _chosen(best, dataset, graph, workspace) if best.candidates else best
+    return score, _chosen(best, dataset, published) if best.candidates else best
 
 
-def _chosen(run: Run, dataset: str, graph: Graph, workspace: Workspace) -> Run:
+def _chosen(run: Run, dataset: str, published: Published) -> Run:
     """The candidate that validated best over all targets and sources: a file has only one."""
-    report = graph.tasks[graph.last]
+    report = published.scoring
     scores = [
-        Bundle.load(workspace.store.path(graph.results[task].digest)).arrays["scores"]
+        Bundle.load(published.path(task)).arrays["scores"]
         for about, inputs in zip(
             report.settings["descriptions"], report.inputs["datasets"], strict=True
         )

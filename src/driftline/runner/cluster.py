@@ -1,15 +1,20 @@
-"""A SLURM cluster: its settings, and the jobs that a study has in its queue."""
+"""A SLURM cluster: its settings, what a job asks of it, and the jobs in its queue."""
 
 import getpass
+import math
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any
 
 from driftline.errors import InputError
+from driftline.runner.jobs import Job, kind_of
 from driftline.runner.workspace import Workspace
 from driftline.store.digests import digest_value
 from driftline.study.expand import Device
@@ -18,6 +23,14 @@ from driftline.study.locate import WORKFLOW
 PROFILE = WORKFLOW / "profiles/slurm"
 # Snakemake's executor passes paths through a shell, and SLURM reads % in that of a log.
 SPECIAL = re.compile(r"""["'`$\\%]""")
+
+SPARE_MINUTES, MARGIN, MOST_MINUTES = 10, 4, 8 * 60
+BASE_MB, CUDA_MB, MOST_MB = 2000, 4000, 32_000
+# Training holds several float copies of its counts; reading holds at most a file or two.
+MB_FOR_AN_INPUT_MB = {"fit": 50, "adapt": 50, "predict": 50, "bin": 2, "split": 2}
+# Snakemake looks at the queue at least every three minutes, and so finds a finished job sooner.
+POLL_SECONDS, POLLS_UNTIL_LOST = 60, 5
+PENDING = "Pending: "
 
 
 @dataclass(frozen=True)
@@ -46,15 +59,42 @@ class Cluster:
         named = bool(self.gpu_type or self.gpu_partition)
         return "cuda" if asked == "cuda" or (asked == "auto" and named) else "cpu"
 
-    def resources(self) -> dict[str, dict[str, str]]:
-        """Snakemake's, by kind of job. What is unset stays open to its `--default-resources`."""
-        cpu = {"slurm_partition": self.partition, "slurm_account": self.account}
-        gpu = cpu | {"slurm_partition": self.gpu_partition or self.partition}
-        kinds = {"cpu": cpu, "gpu": gpu | {"gpu_model": self.gpu_type}}
-        return {kind: {k: v for k, v in each.items() if v} for kind, each in kinds.items()}
+    def partition_for(self, gpu: bool) -> str:
+        return (self.gpu_partition if gpu else "") or self.partition
 
 
 SETTINGS = [field.name for field in fields(Cluster)]
+
+
+def request(name: str, job: Job, attempt: int = 1, partition: str | None = None) -> tuple[int, int]:
+    """Minutes and MB. They double on each retry, up to our caps and the partition's limits."""
+    minutes = SPARE_MINUTES + math.ceil(MARGIN * job.seconds / 60)
+    mb = (
+        BASE_MB
+        + CUDA_MB * job.gpu
+        + math.ceil(MB_FOR_AN_INPUT_MB.get(kind_of(name), 1) * job.input_mb)
+    )
+    limits = (MOST_MINUTES, MOST_MB) if partition is None else _limits(partition)
+    return min(minutes << attempt - 1, limits[0]), min(mb << attempt - 1, limits[1])
+
+
+@cache
+def _limits(partitions: str) -> tuple[int, int]:
+    """Ours, or those of the most generous of these or of the default one, where SLURM tells."""
+    minutes, mb = [], []
+    for name, *known in _ask("sinfo", "--exact", "--format", "%P|%l|%m") or ():
+        if len(known) == 2 and (
+            name.rstrip("*") in partitions.split(",") if partitions else "*" in name
+        ):
+            time_limit = re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", known[0])
+            days, hours, rest = map(int, time_limit.groups("0")) if time_limit else (1, 0, 0)
+            minutes.append((24 * days + hours) * 60 + rest)
+            mb += [
+                size for size in map(int, re.findall(r"\d+", known[1])) if size > 1
+            ]  # 1 is unset.
+    return min(max(minutes, default=MOST_MINUTES), MOST_MINUTES), min(
+        max(mb, default=MOST_MB), MOST_MB
+    )
 
 
 def check_usable(workspace: Workspace) -> None:
@@ -72,15 +112,55 @@ def job_prefix(workspace: Workspace) -> str:
     return f"driftline-{digest_value(str(workspace.work.resolve()))[:12]}"
 
 
-def queued(workspace: Workspace) -> list[str] | None:
-    """The ids of the study's waiting and running jobs, or None if SLURM does not answer."""
-    command = ["squeue", "--noheader", "--user", getpass.getuser(), "--format", "%i|%j"]
-    if not shutil.which("squeue"):
-        return None
-    listed = subprocess.run(command, capture_output=True, text=True)
-    rows = (line.partition("|") for line in listed.stdout.splitlines())
+def queued(workspace: Workspace) -> dict[str, str] | None:
+    """The study's jobs by id, each with why it is pending if it is; None if SLURM is silent."""
+    rows = _ask("squeue", "--user", getpass.getuser(), "--format", "%i|%j|%T|%r")
     prefix = job_prefix(workspace)
-    return None if listed.returncode else [id_ for id_, _, name in rows if name.startswith(prefix)]
+    if rows is None:
+        return None
+    return {
+        id_: state[-1] if state[:1] == ["PENDING"] else ""
+        for id_, name, *state in rows
+        if name.startswith(prefix)
+    }
+
+
+def watch(workspace: Workspace, executor: Any, say: Callable[[str], None]) -> None:
+    """Says why jobs wait, and fails those that SLURM has dropped, so that they are tried again.
+
+    Snakemake would wait for ever on one that is pre-empted and not requeued.
+    """
+    pause = float(os.environ.get("DRIFTLINE_POLL_SECONDS", POLL_SECONDS))
+    said, absences = "", Counter[str]()
+    while True:
+        time.sleep(pause)
+        if (jobs := queued(workspace)) is None:
+            continue
+        reasons = Counter(filter(None, jobs.values()))
+        text = ", ".join(f"{count} for {reason}" for reason, count in sorted(reasons.items()))
+        if text not in ("", said):
+            say(f"{PENDING}SLURM holds {text}.")
+        said, lost = text, []
+        with executor.lock:
+            for each in [*executor.active_jobs]:
+                id_ = each.external_jobid
+                absences[id_] = (
+                    0 if id_ in jobs or "_" in id_ else absences[id_] + 1
+                )  # Arrays have _.
+                if absences[id_] >= POLLS_UNTIL_LOST:
+                    executor.active_jobs.remove(each)
+                    lost.append(each)
+        for each in lost:
+            executor.report_job_error(
+                each, msg="SLURM ended it unfinished, and did not requeue it."
+            )
+
+
+def _ask(program: str, *arguments: str) -> list[list[str]] | None:
+    if not shutil.which(program):
+        return None
+    asked = subprocess.run([program, "--noheader", *arguments], capture_output=True, text=True)
+    return None if asked.returncode else [line.split("|") for line in asked.stdout.splitlines()]
 
 
 def cancel_leftovers(workspace: Workspace) -> None:

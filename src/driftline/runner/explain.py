@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from driftline.errors import InputError
-from driftline.runner.publish import read_provenance
+from driftline.runner.publish import origin, read_provenance
 from driftline.runner.workspace import PROVENANCE, store_in
 from driftline.store.digests import digest_file
 from driftline.store.objects import Record
@@ -74,7 +74,11 @@ def _locate(path: Path) -> tuple[Path, Graph, str]:
             if digest_file(path) != provenance["files"][inside.as_posix()]:
                 raise InputError(f"{path} has been edited. `driftline figures` restores it.")
             graph = Graph.from_json(provenance["graph"])
-            return folder.parent, graph, graph.last
+            name = inside.with_name("scores.csv") if inside.name == "timings.csv" else inside
+            digest = provenance["files"].get(name.as_posix(), "")
+            if not (task := origin(graph, store_in(folder.parent), name.as_posix(), digest)):
+                raise InputError(f"{path} is left from an earlier run. Run the study again.")
+            return folder.parent, graph, task
         if folder == store_in(folder.parent.parent).objects:
             for results in sorted(folder.parents[1].glob(f"*/{PROVENANCE}")):
                 provenance = read_provenance(results.parent)

@@ -1,4 +1,4 @@
-"""Runs one job: `python -m driftline.runner.job JOB`, in a study's working folder."""
+"""Runs one job: `python -m driftline.runner.job RECIPE`."""
 
 import os
 import sys
@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from driftline.errors import InputError
-from driftline.runner import gpus, lifeline
-from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
+from driftline.runner import gpus, lifeline, links, publish
+from driftline.runner.workspace import Workspace
 from driftline.startup import collect_less
 from driftline.store.files import read_json, write_json
+from driftline.store.tasks import Graph
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS")
 KILLED = "it was killed, perhaps for lack of memory or time"
@@ -22,26 +23,63 @@ KILLED = "it was killed, perhaps for lack of memory or time"
 class Runner:
     """A task that fails does not stop the job's others."""
 
-    def __init__(self, workspace: Workspace, job: str) -> None:
-        self.workspace, self.job, self.spec = workspace, job, read_json(workspace.spec(job))
+    def __init__(self, workspace: Workspace, recipe: dict[str, Any]) -> None:
+        self.workspace, self.recipe, self.job = workspace, recipe, recipe["job"]
         self.causes: dict[str, str] = {}
+        self.receipt: dict[str, Any] = {"results": {}, "computed": []}
 
     def run(self) -> None:
-        results, computed = {}, []
-        if self.job in (DOWNLOAD, PUBLISH):
-            self._attempt(self.job, self._download if self.job == DOWNLOAD else self._publish)
+        if "graph" in self.recipe:
+            self._compute()
         else:
-            graph = self.workspace.graph_of(self.spec)
-            for name, task in graph.tasks.items():
-                ready = all(i in graph.results or i in graph.files for i in task.input_names)
-                if ready and self._attempt(name, partial(graph.make, name, self.workspace.store)):
-                    print(f"computed {name}", flush=True)
-                    computed.append(name)
-            results = {name: graph.results.get(name) for name in graph.tasks}
+            self._attempt(self.job, self._download if "download" in self.recipe else self._publish)
         if self.causes:
             self._write(self.workspace.causes(self.job), self.causes)
             sys.exit(next(iter(self.causes.values())))
-        self._write(self.workspace.ref(self.job), {"results": results, "computed": computed})
+        self._write(self.workspace.receipt(self.job), self.receipt)
+
+    def _compute(self) -> None:
+        graph, store = (
+            self.workspace.graph_of(self.recipe, self.recipe["needs"]),
+            self.workspace.store,
+        )
+        self._make(graph)
+        if not self.causes:
+            self.receipt["results"] = made = {name: graph.results[name] for name in graph.tasks}
+            self._link({n: store.path(made[t].digest) for n, t in self.recipe["links"].items()})
+
+    def _make(self, graph: Graph) -> None:
+        store = self.workspace.store
+        for name, task in graph.tasks.items():
+            if lacking := [each for each in task.input_names if not graph.has(each)]:
+                # Unless its task failed here, Snakemake was told to leave out its job.
+                self.causes = self.causes or {name: f"'{lacking[0]}' is out of date. Make it first."}
+            elif name not in graph.results and self._attempt(name, partial(graph.make, name, store)):
+                print(f"computed {name}", flush=True)
+                self.receipt["computed"].append(name)
+
+    def _download(self) -> None:
+        from driftline.downloads.cache import Cache, Download  # Other jobs do without these.
+        from driftline.downloads.fetch import fetch
+
+        download, cache = Download(**self.recipe["download"]), Cache(Path(self.recipe["cache"]))
+        fetch(download, cache)
+        self._link(cache.delivered(download))
+
+    def _publish(self) -> None:
+        plan = read_json(self.workspace.plan)
+        graph = self.workspace.graph_of(plan, plan["links"])
+        if self.recipe.get("has_gaps"):  # Snakemake ran nothing after the jobs that failed.
+            self._make(graph)
+        if not self.causes:
+            publish.publish(
+                graph, plan["timed"], self.workspace, plan["partial"], self.recipe["wanted"]
+            )
+
+    def _link(self, targets: dict[str, Path]) -> None:
+        lifeline.end_if_replaced()
+        out = self.workspace.out
+        links.place(links.links_of(out / self.recipe["output"], targets, out))
 
     def _attempt(self, name: str, work: Callable[[], Any]) -> Any:
         # Written beforehand, as a job that is killed can say nothing.
@@ -58,21 +96,6 @@ class Runner:
         lifeline.end_if_replaced()
         write_json(path, value)
 
-    # Other jobs do without the libraries of these two.
-
-    def _download(self) -> None:
-        from driftline.downloads.cache import Cache, Download
-        from driftline.downloads.fetch import fetch_all
-
-        downloads = [Download(**each) for each in self.spec["downloads"]]
-        fetch_all(downloads, Cache(Path(self.spec["cache"])))
-
-    def _publish(self) -> None:
-        from driftline.runner.publish import publish
-
-        graph = self.workspace.graph_of(self.spec)
-        publish(graph, self.spec["timed"], self.workspace, partial=self.spec["partial"])
-
 
 def main() -> None:
     # Sums round differently on more threads, and results must not depend on --cores. The
@@ -80,13 +103,12 @@ def main() -> None:
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES})
     collect_less()
     lifeline.end_if_replaced()
-    workspace = Workspace.at(Path.cwd())
-    runner = Runner(workspace, sys.argv[1])
-    if not runner.spec.get("on_a_node"):
+    workspace, recipe = Workspace.around(path := Path(sys.argv[1])), read_json(path)
+    if not recipe.get("on_a_node"):
         lifeline.follow()
-    choice = runner.spec.get("gpus")
+    choice = recipe.get("gpus")
     with gpus.claim(choice, workspace.gpu_claims) if choice else nullcontext():
-        runner.run()
+        Runner(workspace, recipe).run()
 
 
 if __name__ == "__main__":

@@ -19,16 +19,11 @@ VARIABLE = "DRIFTLINE_RUN"
 
 @contextmanager
 def held(work: Path) -> Iterator[dict[str, str]]:
-    """Yields the environment for the run's processes."""
+    """Yields what the environment of the run's processes needs."""
     for earlier in work.glob("run-*"):
         earlier.unlink()
     with lock(path := work / f"run-{uuid.uuid4().hex}"):
-        yield os.environ | {VARIABLE: str(path)}
-
-
-def working_folder() -> Path | None:
-    """Of the run that this process is part of."""
-    return Path(os.environ[VARIABLE]).parent if VARIABLE in os.environ else None
+        yield {VARIABLE: str(path)}
 
 
 def follow() -> None:

@@ -28,12 +28,16 @@ def check_replaceable(
             path.exists() and name not in published and not _is_unlisted_copy(name, workspace)
         ):
             strangers.append(path)
-    if strangers := [*dict.fromkeys(strangers)]:
-        more = f" and {len(strangers) - 3} more" if strangers[3:] else ""
-        raise InputError(
-            f"Driftline did not write {', '.join(map(str, strangers[:3]))}{more}, and will not "
-            "replace that. Move it away, or change the study's `name` or --out."
-        )
+    if strangers:
+        raise refusal([*dict.fromkeys(strangers)])
+
+
+def refusal(strangers: list[Path]) -> InputError:
+    more = f" and {len(strangers) - 3} more" if strangers[3:] else ""
+    return InputError(
+        f"Driftline did not write {', '.join(map(str, strangers[:3]))}{more}, and will not "
+        "replace that. Move it away, or change the study's `name` or --out."
+    )
 
 
 def edited(published: Mapping[str, str], workspace: Workspace) -> dict[Path, Path]:

@@ -1,88 +1,150 @@
-"""The planning pass: look every task up in the store, and schedule jobs for what is missing.
+"""Planning tells Snakemake what is out of date, since its own triggers cannot.
 
-Snakemake's own rerun triggers miss edited modules and inputs changed under an old mtime. So it
-sees only the jobs that this pass finds necessary, and no ref outlives a run.
+They miss an edited module, and an input changed under an old mtime. So each job has a recipe file
+as an input. That of a job with work to do is new. Any other gets an old date, and the job's output
+is linked from the store, so Snakemake finds nothing to do.
 """
 
-from dataclasses import dataclass
+import json
+import os
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from driftline.runner import gpus
-from driftline.runner.cluster import Cluster
-from driftline.runner.download import files_awaited, plan_downloads
-from driftline.runner.jobs import GPU_RULE, Job, grouped, missing_jobs
-from driftline.runner.publish import is_published
-from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
-from driftline.store.files import write_json
-from driftline.store.tasks import Graph
+from driftline.runner import gpus, links, publish
+from driftline.runner.jobs import Job, kind_of, plan_jobs, seconds_to_finish
+from driftline.runner.workspace import Workspace
+from driftline.store.files import read_json, write_json
+from driftline.store.objects import remove
 from driftline.study.expand import Expansion
 
-# Starting a job takes seconds on this machine, and minutes on a cluster.
-SHORT_HERE_SECONDS, SHORT_ON_A_CLUSTER_SECONDS = 60, 600
+LONG_AGO = 1e9
 
 
-@dataclass
-class Planner:
-    expansion: Expansion
-    workspace: Workspace
-    cores: int
-    cluster: Cluster | None
+class Plan:
+    def __init__(
+        self, expansion: Expansion, workspace: Workspace, output_of: Callable[[str], Path]
+    ) -> None:
+        """`output_of` gives a job's output, by the patterns in the rules."""
+        self.expansion, self.workspace, self.output_of = expansion, workspace, output_of
+        self.graph, self.store = expansion.graph, workspace.store
+        self.jobs = plan_jobs(expansion, self.store)
+        self.priorities = seconds_to_finish(self.jobs)
+        self.is_published = publish.is_published(self.graph, workspace)
+        self._surveys = {n: job for n, job in self.jobs.items() if kind_of(n) == "survey"}
+        self.is_written = False
+        self._made: dict[str, float] = {}  # when the outputs of the jobs that are done were
 
-    def jobs_left(self) -> dict[str, Job]:
-        """From the downloads to publishing. What is stored enters the graph's results."""
-        graph, workspace = self.expansion.graph, self.workspace
-        undelivered = files_awaited(self.expansion)
-        graph.look_up(workspace.store, undelivered)
-        jobs = missing_jobs(graph, workspace.store, undelivered)
-        if self.cluster:
-            jobs = grouped(jobs, SHORT_ON_A_CLUSTER_SECONDS, side_by_side=1)
-        else:
-            jobs = grouped(jobs, SHORT_HERE_SECONDS, side_by_side=self.cores)
-        if undelivered:
-            jobs = {DOWNLOAD: Job("download")} | jobs
-        if jobs or not is_published(graph, workspace):
-            jobs[PUBLISH] = Job("publish", needs=set(jobs))
-        # Bad input is refused before any training.
-        checks = {name for name, job in jobs.items() if job.rule == "survey"}
-        for job in jobs.values():
-            job.needs |= checks if job.rule in ("fit", "decode", GPU_RULE) else set()
-        return jobs
-
-    def write(self, jobs: dict[str, Job], partial: bool) -> None:
-        """A spec for each job, and the schedule."""
-        expansion, workspace, graph = self.expansion, self.workspace, self.expansion.graph
-        whole = {"graph": graph.to_json(), "timed": expansion.timed, "partial": partial}
-        write_json(workspace.spec(PUBLISH), whole | {"reads": sorted(jobs.keys() - {PUBLISH})})
-        for name, job in jobs.items():
-            if name == DOWNLOAD:
-                plan_downloads(expansion, workspace)
-            elif name != PUBLISH:
-                spec = {"graph": _part(graph, job.tasks), "reads": sorted(job.needs)}
-                spec |= {"gpus": gpus.visible()} if self._needs_a_gpu_here(job) else {}
-                write_json(workspace.spec(name), spec | {"on_a_node": bool(self.cluster)})
-        self.write_schedule(jobs)
-
-    def write_schedule(self, jobs: dict[str, Job]) -> None:
-        """All that the Snakefile reads."""
-        local_gpus = gpus.visible() if any(map(self._needs_a_gpu_here, jobs.values())) else []
-        schedule = {
-            "jobs": {
-                name: {"needs": sorted(job.needs), "minutes": job.minutes, "mem_mb": job.mem_mb}
-                for name, job in jobs.items()
-            },
-            "cluster": self.cluster and self.cluster.resources(),
-            "gpu_jobs_at_once": gpus.JOBS_ON_A_GPU * len(local_gpus),
+    def write(self, is_dry: bool, on_cluster: bool) -> None:
+        """A dry run changes no link that a user can see."""
+        workspace, outputs = self.workspace, {name: self.output_of(name) for name in self.jobs}
+        self.is_written = True
+        wanted = {
+            name: links.links_of(outputs[name], self._targets(job), workspace.out)
+            for name, job in self.jobs.items()
+            if job.is_done
         }
-        write_json(self.workspace.schedule, schedule)
+        if not is_dry:
+            self._clear_outdated(outputs, wanted)
+            whole = {"graph": self.graph.to_json(), "timed": self.expansion.timed}
+            whole["links"] = {
+                name: [str(output.relative_to(workspace.out)), self._link_names(self.jobs[name])]
+                for name, output in outputs.items()
+            }
+            write_json(workspace.plan, whole | {"partial": self.expansion.partial})
+        for name, job in self.jobs.items():
+            output, is_hidden = outputs[name], outputs[name].is_relative_to(workspace.work)
+            if job.is_done and not links.are_in_place(wanted[name]):
+                if is_hidden:
+                    remove(output)
+                if not is_dry or not output.exists():
+                    links.place(wanted[name])
+            recipe = {} if is_dry else self._recipe(job, output, on_cluster)
+            self.date(name, recipe, job.needs, [output] if job.is_done else [])
 
-    def _needs_a_gpu_here(self, job: Job) -> bool:
-        return job.rule == GPU_RULE and not self.cluster
+    def date(self, name: str, recipe: dict[str, Any], needs: set[str], done: list[Path]) -> None:
+        """Writes a job's recipe. Outputs that are `done` become no older than its inputs."""
+        (path := self.workspace.recipe(name)).parent.mkdir(parents=True, exist_ok=True)
+        # Snakemake passes over a new file that has its old content.
+        path.write_text(json.dumps(recipe | {"job": name, "planned": time.time()}))
+        if done:
+            os.utime(path, (LONG_AGO, LONG_AGO))
+            newest = max([LONG_AGO, *(self._made.get(each, 0) for each in needs)])
+            for each in (*done, *filter(Path.exists, [self.workspace.benchmark(name)])):
+                if links.made_at(each) < newest:
+                    links.set_made_at(each, newest + 0.001)
+            self._made[name] = max(max(links.made_at(e), e.stat().st_mtime) for e in done)
+
+    def date_publishing(
+        self, name: str, wanted: str, needs: set[str], outputs: list[Path], is_done: bool
+    ) -> None:
+        """Its outputs stay until they are replaced, so none may look newer than its recipe."""
+        done = outputs if is_done and all(map(Path.exists, outputs)) else []
+        self.date(name, {"wanted": wanted}, needs, done)
+        planned = self.workspace.recipe(name).stat().st_mtime
+        for each in filter(Path.exists, [] if done else outputs):
+            if links.made_at(each) >= planned:
+                links.set_made_at(each, planned - 1)
+
+    def surveys_of(self, job: Job) -> list[str]:
+        """Those that check the parts which it reads."""
+        return [name for name, own in self._surveys.items() if not own.needs.isdisjoint(job.needs)]
+
+    def _clear_outdated(self, outputs: dict[str, Path], wanted: Mapping[str, links.Links]) -> None:
+        workspace = self.workspace
+        kept = {link for own in wanted.values() for link in own}
+        known = {*publish.results_kept(publish.read_provenance(workspace.results)).values()}
+        strangers = [
+            each
+            for folder in links.VISIBLE
+            for each in links.clear(workspace.results / folder, kept, self.store, known)
+        ]
+        links.check_free(outputs.values(), strangers)
+        for name, output in outputs.items():
+            if name not in wanted:
+                remove(output)
+
+    def _link_names(self, job: Job) -> dict[str, str]:
+        """Each with its task."""
+        names = self.expansion.links
+        return {names[task]: task for task in reversed(job.tasks) if task in names}
+
+    def _targets(self, job: Job) -> dict[str, Path]:
+        if job.download:
+            return self.expansion.cache.delivered(job.download)
+        results = self.graph.results
+        return {
+            n: self.store.path(results[task].digest) for n, task in self._link_names(job).items()
+        }
+
+    def _recipe(self, job: Job, output: Path, on_cluster: bool) -> dict[str, Any]:
+        recipe: dict[str, Any] = {"output": str(output.relative_to(self.workspace.out))}
+        if job.download:
+            return recipe | {
+                "cache": str(self.expansion.cache.root),
+                "download": asdict(job.download),
+            }
+        return recipe | {
+            "graph": self.graph.part(job.tasks).to_json(),
+            "needs": sorted(job.needs),
+            "links": self._link_names(job),
+            "on_a_node": on_cluster,
+            "needs_gpu": job.gpu,
+            "gpus": gpus.visible() if job.gpu and not on_cluster else [],
+        }
 
 
-def _part(graph: Graph, names: list[str]) -> Any:
-    inputs = {each for name in names for each in graph.tasks[name].input_names}
-    return Graph(
-        {name: graph.tasks[name] for name in names},
-        {name: graph.files[name] for name in inputs if name in graph.files},
-        {name: graph.results[name] for name in inputs if name in graph.results},
-    ).to_json()
+def is_up_to_date(expansion: Expansion, workspace: Workspace) -> bool:
+    """After `plan_jobs`: whether the results are published, and the last plan's links in place."""
+    graph, last = expansion.graph, read_json(workspace.plan)
+    if not last or not publish.is_published(graph, workspace):
+        return False
+    for output, names in last["links"].values():
+        if not graph.results.keys() >= {*names.values()}:
+            return False
+        targets = {n: workspace.store.path(graph.results[task].digest) for n, task in names.items()}
+        if not links.are_in_place(links.links_of(workspace.out / output, targets, workspace.out)):
+            return False
+    return last["graph"]["tasks"].keys() == graph.tasks.keys()

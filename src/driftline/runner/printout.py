@@ -1,6 +1,7 @@
 """What a run prints: its plan before, and its scores after."""
 
 import csv
+import math
 from collections import Counter
 from collections.abc import Mapping
 from itertools import groupby
@@ -10,34 +11,36 @@ from rich.console import Console
 from rich.filesize import decimal
 from rich.table import Table
 
-from driftline.runner.download import announcement, files_awaited
-from driftline.runner.jobs import GPU_RULE, missing_jobs
-from driftline.runner.plan import Planner
-from driftline.runner.workspace import DOWNLOAD, PUBLISH, Workspace
+from driftline.errors import InputError
+from driftline.runner.cluster import Cluster, request
+from driftline.runner.jobs import Job
+from driftline.runner.publish import is_published
+from driftline.runner.workspace import Workspace
 from driftline.store.files import read_json
+from driftline.study.expand import Expansion
 from driftline.study.runs import UNADAPTED
 
 
-def outlook(planner: Planner) -> list[str]:
+def outlook(expansion: Expansion, jobs: Mapping[str, Job]) -> list[str]:
     """What is to be fetched and, for a list of studies, what each will take or lacks."""
-    downloads = [announcement(planner.expansion)] if planner.expansion.downloads else []
-    return downloads + _of_members(planner)
-
-
-def _of_members(planner: Planner) -> list[str]:
-    expansion, store = planner.expansion, planner.workspace.store
-    graph, lines = expansion.graph, list[str]()
-    if not expansion.members:
-        return lines
-    graph.look_up(store, awaited := files_awaited(expansion))
+    lines = []
+    if downloads := expansion.downloads:
+        files, root = f"{len(downloads)} file{'s' * (len(downloads) > 1)}", expansion.cache.root
+        left = expansion.cache.bytes_left(downloads)
+        lines.append(
+            f"To download: {decimal(left)} in {files}, into {root}"
+            if left
+            else f"To check or unpack: {files} in {root}"
+        )
     seconds = Counter[str]()
-    for job in missing_jobs(graph, store, awaited).values():
-        seconds[job.tasks[0].partition("/")[0]] += round(job.seconds)
-    for name, downloads in expansion.members.items():
-        size = expansion.cache.bytes_left(downloads)
+    for job in jobs.values():
+        for task in job.tasks:
+            seconds[task.partition("/")[0]] += math.ceil(job.seconds / len(job.tasks))
+    for name, own in expansion.members.items():
+        size = expansion.cache.bytes_left(own)
         fetched = f"{decimal(size)} to download" if size else "nothing to download"
         lines.append(f"{name}: {fetched}, and {_effort(seconds[name])}.")
-    if awaited:
+    if downloads and expansion.members:
         lines.append("Until the files are here, that is for ten-minute days of 96 channels.")
     return lines + [f"{name} is left out. {why}" for name, why in expansion.left_out.items()]
 
@@ -49,22 +52,29 @@ def _effort(seconds: float) -> str:
     return f"roughly {float(f'{max(amount, 2):.1g}'):,.0f} {unit} of jobs"
 
 
-def show_plan(planner: Planner, console: Console) -> None:
-    expansion, jobs = planner.expansion, planner.jobs_left()
-    graph = expansion.graph
-    lines = [announcement(expansion) if expansion.downloads else "Nothing to download."]
+def show_plan(
+    expansion: Expansion,
+    jobs: Mapping[str, Job],
+    workspace: Workspace,
+    cluster: Cluster | None,
+    console: Console,
+) -> None:
+    graph, first = expansion.graph, bool(expansion.downloads)
+    left = {name: job for name, job in jobs.items() if not job.is_done}
+    foreseen = outlook(expansion, jobs)
+    lines = foreseen[:first] or ["Nothing to download."]
     lines.append(f"Already stored: {_counted([name.partition('/')[0] for name in graph.results])}")
-    for name, job in jobs.items():
-        if name == PUBLISH:
-            lines.append(f"{name}: {planner.workspace.results}")
-        elif name != DOWNLOAD:
-            asks = f" [{job.minutes} min, {job.mem_mb} MB{', 1 GPU' * (job.rule == GPU_RULE)}]"
-            kinds = _counted([task.rpartition("/")[0] or task for task in job.tasks])
-            lines.append(f"{name}: {kinds}{asks if planner.cluster else ''}")
-    lines += _of_members(planner)
+    for name, job in left.items():
+        if tasks := [each for each in job.tasks if each not in graph.results]:
+            lines.append(f"{name}: {_counted([task.rpartition('/')[0] or task for task in tasks])}")
+            if cluster:
+                minutes, mb = request(name, job, partition=cluster.partition_for(job.gpu))
+                lines[-1] += f" [{minutes} min, {mb} MB{', 1 GPU' * job.gpu}]"
+    publishing = [] if is_published(graph, workspace) else [f"publish: {workspace.results}"]
+    lines += [*publishing, *foreseen[first:]]
     lines.append(
         f"{expansion.name}: {len(graph.results)} of {len(graph.tasks)} results are stored; "
-        f"{len(jobs)} jobs would run, or fewer if a rerun gives the same bytes as before."
+        f"{len(left) + len(publishing)} jobs would run."
     )
     console.out("\n".join(lines), highlight=False)
 
@@ -77,6 +87,14 @@ def kept_copies(edited: Mapping[Path, Path]) -> list[str]:
     return [
         f"{path} had been changed. That version is kept as {copy}" for path, copy in edited.items()
     ]
+
+
+def check_none_left_out(expansion: Expansion) -> None:
+    if expansion.left_out:
+        raise InputError(
+            f"the data of {', '.join(expansion.left_out)} could not be had, as said at the start. "
+            "Mend that, and the same command adds what is missing."
+        )
 
 
 def warnings(workspace: Workspace) -> list[str]:

@@ -1,23 +1,21 @@
-"""Copies a finished report out of the store, with its timings and provenance.
-
-Snakemake deletes a rule's outputs before it runs, so these files are not declared to it: earlier
-results stay until new ones are ready.
-"""
+"""Copies a finished report out of the store, whole or in part, with its timings and provenance."""
 
 import hashlib
 import json
 import shutil
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from driftline.errors import InputError
+from driftline.errors import InputError, choices
 from driftline.runner.ownership import check_replaceable, edited, keep_edited
 from driftline.runner.workspace import PROVENANCE, Workspace
 from driftline.spreadsheet import to_csv
 from driftline.store.digests import digest_file
-from driftline.store.files import read_json, write_atomically
-from driftline.store.tasks import Graph
+from driftline.store.files import lock, read_json, write_atomically
+from driftline.store.objects import Store, own_entries, remove
+from driftline.store.tasks import Graph, Task
 
 FORMAT = 1
 ALWAYS_PUBLISHED = "scores.csv", "report.html", "timings.csv", "contents.json", PROVENANCE
@@ -27,36 +25,70 @@ TIMING_COLUMNS = [
 ]
 
 
-def publish(graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, partial: bool) -> None:
-    report = workspace.store.path(graph.results[graph.last].digest)
+def publish(
+    graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, partial: bool, wanted: str = ""
+) -> None:
+    """All of it in place of what was there or, beside that, the files that are `wanted`."""
     contents = {
-        path.relative_to(report).as_posix(): path.read_bytes()
-        for path in sorted(report.rglob("*"))
-        if path.is_file()
+        name: path.read_bytes() for name, path in drawn(graph, workspace.store, wanted).items()
     }
-    for folder, rows in groupby(timed, key=lambda row: row.get("folder", "")):
+    if not contents and wanted != "figures":
+        folder = wanted.rpartition("/")[0]
+        known = drawn(graph, workspace.store, folder.rpartition("/")[2])
+        raise InputError(f"this study has no {wanted}. {choices(wanted, known)}")
+    for folder, rows in groupby([] if wanted else timed, key=lambda row: row.get("folder", "")):
         contents[Path(folder, "timings.csv").as_posix()] = _timings(graph, [*rows], workspace)
-    previous = read_provenance(workspace.results)
-    provenance = {
-        "format": FORMAT,
-        "files": {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()},
-        "graph": graph.to_json(),
-        "timed": timed,
-        # The study still refers to the methods that `--methods` left out this time.
-        "also_kept": results_kept(previous) if previous and partial else {},
-    }
-    contents[PROVENANCE] = json.dumps(provenance).encode()
-    before = previous["files"] if previous else {}
-    check_replaceable(contents, before, workspace)
-    keep_edited(before, workspace)
-    with workspace.store.draft() as draft:  # All is written first, in case the disk fills.
-        for name, content in contents.items():
-            write_atomically(draft / name, content)
-        for name in before.keys() - contents.keys():
-            (workspace.results / name).unlink(missing_ok=True)
-        for name in contents:
-            (workspace.results / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(draft / name, workspace.results / name)
+    with lock(workspace.work / "publishing"):
+        previous = read_provenance(workspace.results)
+        before = previous["files"] if previous else {}
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+        provenance = {
+            "format": FORMAT,
+            "files": (before if wanted else {}) | digests,
+            "graph": graph.to_json(),
+            "timed": timed,
+            # The study still refers to the results that were left out this time.
+            "also_kept": results_kept(previous) if partial or wanted else {},
+        }
+        if wanted and previous and previous["graph"] == json.loads(json.dumps(graph.to_json())):
+            provenance["also_kept"] = previous["also_kept"]
+        contents[PROVENANCE] = json.dumps(provenance).encode()
+        check_replaceable(contents, before, workspace)
+        keep_edited({n: d for n, d in before.items() if n in contents or not wanted}, workspace)
+        with workspace.store.draft() as draft:  # All is written first, in case the disk fills.
+            for name, content in contents.items():
+                write_atomically(draft / name, content)
+            for name in before.keys() - provenance["files"].keys():
+                (workspace.results / name).unlink(missing_ok=True)
+            for name in contents:
+                (workspace.results / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(draft / name, workspace.results / name)
+    for path in [] if partial or wanted else own_entries(workspace.store.checkpoints):
+        remove(path)
+
+
+def drawn(graph: Graph, store: Store, wanted: str = "") -> dict[str, Path]:
+    """The stored files to publish, by name: all, one by its name, or all `tables` or `figures`."""
+    return {name: path for name, path, _ in _drawn(graph, store, wanted)}
+
+
+def origin(graph: Graph, store: Store, name: str, digest: str) -> str | None:
+    """The task that made a published file, unless that is left from an earlier graph."""
+    found = (task for _, path, task in _drawn(graph, store, name) if digest_file(path) == digest)
+    return next(found, None)
+
+
+def _drawn(graph: Graph, store: Store, wanted: str) -> Iterator[tuple[str, Path, str]]:
+    folders = {graph.last: ""}
+    for name, task in graph.tasks.items() if wanted else ():
+        if task.step.endswith((":tables", ":figures")):
+            folders[name] = name.partition("/")[0] if graph.last == "index" else ""
+    for task in [each for each in folders if each in graph.results]:
+        top = store.path(graph.results[task].digest)
+        for path in filter(Path.is_file, sorted(top.rglob("*"))):
+            name = Path(folders[task], path.relative_to(top)).as_posix()
+            if wanted in ("", name, path.parent.name):
+                yield name, path, task
 
 
 def check_publishable(workspace: Workspace) -> dict[Path, Path]:
@@ -66,30 +98,25 @@ def check_publishable(workspace: Workspace) -> dict[Path, Path]:
     return edited(before, workspace)
 
 
-def is_published(graph: Graph, workspace: Workspace) -> bool:
+def is_published(graph: Graph, workspace: Workspace, wanted: str = "") -> bool:
     provenance = read_provenance(workspace.results)
-    if not provenance or provenance["graph"] != json.loads(json.dumps(graph.to_json())):
+    if not provenance or not (wanted or graph.last in graph.results):
         return False
-    return not changed_files(workspace.results, provenance)
+    if not wanted and provenance["graph"] != json.loads(json.dumps(graph.to_json())):
+        return False
+    files = {n: digest_file(path) for n, path in drawn(graph, workspace.store, wanted).items()}
+    listed = {"files": files} if wanted else provenance
+    is_listed = bool(files) and files.items() <= provenance["files"].items()
+    return is_listed and not changed_files(workspace.results, listed)
 
 
-def redraw(workspace: Workspace) -> None:
-    """Make the report again from the results last published, whatever has changed since."""
-    provenance = read_provenance(workspace.results)
-    if not provenance:
-        raise InputError(f"{workspace.results} holds no results. Run the study, or check --out.")
-    graph = Graph.from_json(provenance["graph"])
-    for name in {graph.last, *report_tasks(graph).values()}:
-        del graph.results[name]
-    with workspace.locked(), workspace.keeping_out_gc():
-        list(graph.build(workspace.store))
-        publish(graph, provenance["timed"], workspace, partial=bool(provenance["also_kept"]))
-
-
-def report_tasks(graph: Graph) -> dict[str, str]:
-    """By the folder that each is published in, which is "" for a study that was run alone."""
-    reports = [name for name, task in graph.tasks.items() if task.step.endswith(":report")]
-    return {name.rpartition("/")[0]: name for name in reports}
+def scoring_tasks(graph: Graph) -> dict[str, Task]:
+    """Those that describe each study's data sets, by the folder that it is published in."""
+    return {
+        name.rpartition("/")[0]: task
+        for name, task in graph.tasks.items()
+        if "published" in task.settings
+    }
 
 
 def read_provenance(results: Path) -> dict[str, Any] | None:
@@ -101,8 +128,10 @@ def read_provenance(results: Path) -> dict[str, Any] | None:
     return provenance
 
 
-def results_kept(provenance: dict[str, Any]) -> dict[str, str]:
+def results_kept(provenance: dict[str, Any] | None) -> dict[str, str]:
     """Every key that a published study refers to, with its object."""
+    if not provenance:
+        return {}
     return provenance["also_kept"] | dict(provenance["graph"]["results"].values())
 
 

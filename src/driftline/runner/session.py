@@ -1,65 +1,121 @@
-"""`driftline run`: plan, hand the missing work to Snakemake, and say how it went."""
+"""`driftline run`: Snakemake on the workflow, with a progress bar and a closing table."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
 from driftline.errors import InputError
-from driftline.runner import cluster
-from driftline.runner.failures import described
-from driftline.runner.launch import Launcher
-from driftline.runner.plan import Planner
-from driftline.runner.printout import kept_copies, outlook, show_results
+from driftline.runner import cluster, lifeline, printout
+from driftline.runner.jobs import GAPS, PUBLISH, plan_jobs
+from driftline.runner.plan import is_up_to_date
 from driftline.runner.progress import Display
-from driftline.runner.rounds import Outcome, run_rounds
+from driftline.runner.publish import check_publishable
+from driftline.runner.workspace import Workspace
+from driftline.store.files import read_json, write_json
 from driftline.study.expand import Expansion
 from driftline.study.locate import WORKFLOW
 
+POLL_SECONDS = 0.25
 
-def run_study(planner: Planner, arguments: Sequence[str], console: Console) -> None:
-    """Given `arguments`, Snakemake's own output replaces the progress bar."""
-    expansion, workspace = planner.expansion, planner.workspace
-    for line in outlook(planner):
-        console.print(line)
-    ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--cores", str(planner.cores)]
-    if planner.cluster:
+
+@contextmanager
+def driving(workspace: Workspace, on_cluster: bool) -> Iterator[dict[str, str]]:
+    """For the process that a run lives and dies with. Yields what its jobs' environment needs."""
+    if on_cluster:
         cluster.check_usable(workspace)
-        ours += ["--profile", str(cluster.PROFILE)]
-    display = None if arguments else Display(expansion, workspace, console)
-    launcher = Launcher(
-        workspace=workspace,
-        arguments=[*ours, *arguments],
-        folder=workspace.work,
-        on_cluster=bool(planner.cluster),
-        display=display,
-    )
-    try:
-        with workspace.locked(), display.bar if display else nullcontext():
-            outcome = run_rounds(planner, launcher, even_if_done=bool(arguments))
-    except KeyboardInterrupt:
-        console.print("Stopped. The same command will go on from what is finished.")
-        raise
-    # Otherwise Snakemake has said all there is, and may be piping a drawing of the DAG.
-    if outcome.published:
-        if not outcome.failures:
-            stored = len(expansion.graph.tasks) - outcome.computed
-            counts = f"computed {outcome.computed} results; {stored} were already stored."
-            console.print(f"{expansion.name}: {counts}")
-        for line in kept_copies(outcome.edited):
+    with workspace.locked(), lifeline.held(workspace.work) as environment:
+        if on_cluster:  # An earlier run's mark may have been deleted with its folder.
+            workspace.submitted.touch()
+        cluster.cancel_leftovers(workspace)
+        workspace.clear()
+        try:
+            yield environment
+        finally:
+            cluster.cancel_leftovers(workspace)
+
+
+def run_study(
+    expansion: Expansion,
+    config: Mapping[str, Any],
+    arguments: Sequence[str],
+    passed_on: Sequence[str],
+    on_cluster: bool,
+    console: Console,
+) -> None:
+    """With any of the user's arguments `passed_on`, Snakemake's own output replaces the bar."""
+    workspace = Workspace(Path(config["out"]).absolute(), expansion.name)
+    edited, status = check_publishable(workspace), 0
+    with driving(workspace, on_cluster) as environment:
+        jobs = plan_jobs(expansion, workspace.store)
+        for line in printout.outlook(expansion, jobs):
             console.print(line)
-        show_results(workspace, console)
-    conclude(outcome, expansion)
+        left = [name for name, job in jobs.items() if not job.is_done]
+        is_current = not left and is_up_to_date(expansion, workspace)
+        if passed_on or not is_current:
+            display = (
+                None if passed_on else Display([*left, PUBLISH], expansion, workspace, console)
+            )
+            try:
+                status = _snakemake(
+                    workspace, config, [*arguments, *passed_on], environment, display
+                )
+            except KeyboardInterrupt:
+                console.print("Stopped. The same command will go on from what is finished.")
+                raise
+        computed = sum(len(each["computed"]) for each in workspace.receipts(jobs))
+        error, is_published = read_json(workspace.error), workspace.receipts([PUBLISH, GAPS])
+    # Otherwise Snakemake has said all there is, and may be piping a drawing of the DAG.
+    if is_published or not (passed_on or status):
+        if not status:
+            stored = len(expansion.graph.tasks) - computed
+            console.print(
+                f"{expansion.name}: computed {computed} results; {stored} were already stored."
+            )
+        for line in printout.kept_copies(edited):
+            console.print(line)
+        printout.show_results(workspace, console)
+    if status not in (0, 1):
+        how = "was killed" if status < 0 else "refused its arguments"
+        raise InputError(f"Snakemake {how}. Finished work is stored for the next run.")
+    if status:
+        where = "See above." if passed_on else f"Its log: {workspace.snakemake_log}"
+        raise InputError(error or f"Snakemake stopped, although no job failed. {where}")
+    if is_published or not passed_on:
+        printout.check_none_left_out(expansion)
 
 
-def conclude(outcome: Outcome, expansion: Expansion) -> None:
-    if outcome.failures:
-        raise InputError(
-            f"{described(outcome.failures)}\n"
-            "  The report marks the gaps. The same command will try to fill them."
+def _snakemake(
+    workspace: Workspace,
+    config: Mapping[str, Any],
+    arguments: Sequence[str],
+    environment: Mapping[str, str],
+    display: Display | None,
+) -> int:
+    folder = Path.cwd()
+    # Snakemake writes `.snakemake/` where it runs, and reads braces in a path as a wildcard.
+    if "{" in config["out"] or not os.access(folder, os.W_OK):
+        folder, config = workspace.out, {**config, "out": "."}
+    write_json(request := workspace.work / "config.json", {**config, "driven": True})
+    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(request)]
+    command += ["--workflow-profile", str(WORKFLOW / "profiles/default")]
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    with workspace.snakemake_log.open("w") as log, display.bar if display else nullcontext():
+        output = log if display else None
+        process = subprocess.Popen(
+            command, cwd=folder, env={**os.environ, **environment}, stdout=output, stderr=output
         )
-    if expansion.left_out:
-        raise InputError(
-            f"the data of {', '.join(expansion.left_out)} could not be had, as said at the start. "
-            "Mend that, and the same command adds what is missing."
-        )
+        try:
+            while process.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(POLL_SECONDS)
+                if display:
+                    display.update()
+        finally:
+            process.kill()  # Its own jobs end with the run, so it has nothing to tidy.
+    return process.wait()

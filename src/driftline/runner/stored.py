@@ -16,7 +16,7 @@ from driftline.errors import InputError, choices
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.part import check_bin
 from driftline.recordings.channels import shown
-from driftline.runner.publish import read_provenance, report_tasks
+from driftline.runner.publish import origin, read_provenance, scoring_tasks
 from driftline.runner.workspace import store_in
 from driftline.store.tasks import Graph
 from driftline.training.context import Context
@@ -64,13 +64,24 @@ class Published:
             top = top.parent
         provenance = read_provenance(top) or {"graph": Graph().to_json()}
         self.graph, self._store = Graph.from_json(provenance["graph"]), store_in(top.parent)
-        inside, reports = "" if top == self.folder else self.folder.name, report_tasks(self.graph)
+        inside, reports = "" if top == self.folder else self.folder.name, scoring_tasks(self.graph)
         if inside not in reports:
             near = [str(folder / each.parent.name) for each in self.folder.glob("*/scores.csv")]
             remedy = choices("", near) if near else "Give a folder such as results/demo."
             raise InputError(f"{folder} holds no results of one study. {remedy}")
-        self.report = self.graph.tasks[reports[inside]]
+        self.scoring, self._files, self._inside = reports[inside], provenance["files"], inside
+        self.file("scores.csv")
         self.timed = [row for row in provenance["timed"] if row.get("folder", "") == inside]
+
+    def file(self, name: str) -> Path:
+        """Files may have been asked of Snakemake one by one, with the study edited between."""
+        digest = self._files.get(listed := Path(self._inside, name).as_posix())
+        stored = (self._store.path(each.digest) for each in self.graph.results.values())
+        if not digest or (
+            not origin(self.graph, self._store, listed, digest) and all(map(Path.exists, stored))
+        ):
+            raise InputError(f"{self.folder / name} is missing or out of date. Run the study.")
+        return self.folder / name
 
     def path(self, name: str) -> Path:
         if not self._store.is_intact(digest := self.graph.results[name].digest):
@@ -101,7 +112,7 @@ def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str,
     graph, path_of = published.graph, published.path
     rows = [row for row in published.timed if row["stage"] == "predict"]
     rows = narrowed(rows, which | {"method": method}, NAMES, results)
-    surveys = [graph.tasks[each["survey"]] for each in published.report.inputs["datasets"]]
+    surveys = [graph.tasks[each["survey"]] for each in published.scoring.inputs["datasets"]]
     dates = {day["recording"]: day["date"] for task in surveys for day in task.settings["rows"]}
     decoders, reason = {}, ""
     for row in rows:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from driftline.errors import InputError
 from driftline.runner.publish import changed_files, read_provenance, results_kept
-from driftline.runner.workspace import PROVENANCE, PUBLISH, WORK, Workspace, store_in
+from driftline.runner.workspace import PROVENANCE, WORK, Workspace, store_in
 from driftline.store.files import lock, read_json
 from driftline.store.objects import Store, is_draft, own_entries, remove
 from driftline.store.tasks import Graph
@@ -105,12 +105,12 @@ def _published(workspace: Workspace) -> dict[str, str]:
     provenance = read_provenance(workspace.results)
     if not provenance and _was_published(workspace.results):
         raise InputError(f"{workspace.results / PROVENANCE} is damaged. Run that study, then gc.")
-    return results_kept(provenance) if provenance else {}
+    return results_kept(provenance)
 
 
 def _plan_of(workspace: Workspace) -> Graph:
     """The latest run's tasks, with the results that it has so far, even if it was killed."""
-    spec = read_json(workspace.spec(PUBLISH))
+    spec = read_json(workspace.plan)
     graph = Graph.from_json(spec["graph"]) if spec else Graph()
     absent = [name for name, path in graph.files.items() if not Path(path).exists()]
     graph.look_up(workspace.store, absent)

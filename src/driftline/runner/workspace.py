@@ -2,7 +2,7 @@
 
 store/           shared by all studies
 <name>/          the published results
-.work/<name>/    Snakemake's working folder: a spec, a log and a ref for each job of this round
+.work/<name>/    each job's recipe, log, benchmark and receipt, and outputs that only jobs read
 """
 
 from collections.abc import Iterable
@@ -17,7 +17,6 @@ from driftline.store.tasks import Graph, results_from_json
 
 WORK = ".work"
 PROVENANCE = "provenance.json"
-DOWNLOAD, PUBLISH = "download/all", "publish/all"  # the first and last jobs
 
 
 def store_in(out: Path, writer: str = "") -> Store:
@@ -35,7 +34,8 @@ class Workspace:
             raise InputError(f"{nearest} is a file, so it cannot hold results. Change --out.")
 
     @classmethod
-    def at(cls, work: Path) -> "Workspace":
+    def around(cls, recipe: Path) -> "Workspace":
+        work = next(each for each in recipe.absolute().parents if each.parent.name == WORK)
         return cls(work.parents[1], work.name)
 
     @property
@@ -56,9 +56,14 @@ class Workspace:
         return self.out / WORK / self.name
 
     @property
-    def schedule(self) -> Path:
-        """The jobs still to run, each with those it waits for."""
-        return self.work / "schedule.json"
+    def plan(self) -> Path:
+        """The whole graph of the latest run."""
+        return self.work / "plan.json"
+
+    @property
+    def error(self) -> Path:
+        """What Snakemake leaves for `driftline run` to say."""
+        return self.work / "error.json"
 
     @property
     def snakemake_log(self) -> Path:
@@ -73,47 +78,40 @@ class Workspace:
     def gpu_claims(self) -> Path:
         return self.out / WORK / ".gpus"
 
-    def spec(self, job: str) -> Path:
-        return self.work / "jobs" / f"{job}.json"
+    def recipe(self, job: str) -> Path:
+        return self.work / "recipes" / f"{job}.json"
 
     def log(self, job: str) -> Path:
         return self.work / "logs" / f"{job}.log"
 
-    def slurm_logs(self, job: str) -> list[Path]:
-        return list(self.work.glob(f".snakemake/slurm_logs/rule_{job}/*.log"))
+    def benchmark(self, job: str) -> Path:
+        return self.work / "benchmarks" / f"{job}.tsv"
 
-    def ref(self, job: str) -> Path:
-        return self.work / "refs" / f"{job}.ref"
+    def receipt(self, job: str) -> Path:
+        """The keys and digests of what a job made in this run."""
+        return self.work / "receipts" / f"{job}.json"
 
     def causes(self, job: str) -> Path:
         """Why each of a job's failed tasks failed."""
         return self.work / "causes" / f"{job}.json"
 
-    def graph_of(self, spec: dict[str, Any]) -> Graph:
-        """A job's tasks, with the results known when it was planned and those made since."""
-        graph = Graph.from_json(spec["graph"])
-        for other in spec["reads"]:
-            graph.results |= results_from_json(read_json(self.ref(other))["results"])
+    def receipts(self, jobs: Iterable[str]) -> list[dict[str, Any]]:
+        return [*filter(None, (read_json(self.receipt(job)) for job in jobs))]
+
+    def graph_of(self, planned: dict[str, Any], jobs: Iterable[str]) -> Graph:
+        """With the results known when it was planned, and those that these jobs have made since."""
+        graph = Graph.from_json(planned["graph"])
+        for receipt in self.receipts(jobs):
+            graph.results |= results_from_json(receipt["results"])
         return graph
 
     def clear(self) -> None:
-        """Of all that an earlier run left, but its checkpoints and the plan that `gc` reads."""
-        specs = set(self.work.glob("jobs/*")) - {self.spec(PUBLISH).parent}
-        for path in (*specs, self.work / "logs", *self.store.own_drafts()):
+        """Of what an earlier run left that this one could mistake for its own."""
+        for path in (self.work / "receipts", self.work / "causes", self.error):
             remove(path)
-        self.clear_round([])
+        for path in self.store.own_drafts():
+            remove(path)
         self.results.mkdir(exist_ok=True)
-
-    def clear_round(self, jobs: Iterable[str]) -> None:
-        for folder in ("refs", "causes", ".snakemake"):
-            remove(self.work / folder)
-        for job in jobs:
-            remove(self.log(job))
-
-    def keep_log(self, log: Path) -> Path:
-        """A failed job's name may come up again in the next round, for its other tasks."""
-        (folder := self.work / "logs/failed").mkdir(parents=True, exist_ok=True)
-        return log.rename(folder / f"{len(list(folder.iterdir())) + 1}-{log.name}")
 
     def locked(self) -> IO[str]:
         """Keeps out other runs of this study, for as long as the result stays open."""

@@ -28,7 +28,7 @@ def find_days(
 
     `people_of` says whose each EDF file is, where that need not be its own folder's name.
     """
-    paths = sorted({path for pattern in patterns for path in _matches(pattern, folder)})
+    paths = sorted({path for pattern in patterns for path in matches(pattern, folder)})
     edf = [path for path in paths if format_of(path.name) == "edf"]
     people = dict(zip(edf, people_of(edf), strict=True)) if people_of and edf else {}
 
@@ -61,7 +61,7 @@ def header_of(path: Path) -> Header:
         return load_format(path.name).header(path)
 
 
-def _matches(pattern: str, folder: Path) -> list[Path]:
+def matches(pattern: str, folder: Path) -> list[Path]:
     """As on Windows, a backslash separates folders, and letter case does not matter."""
     expanded = Path(pattern.replace("\\", "/")).expanduser()
     literal = Path(re.sub(r"\[", "[[]", str(expanded)))  # for a folder such as `array [2020]`

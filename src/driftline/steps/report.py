@@ -1,52 +1,22 @@
-"""Stored results become the folder that users see."""
+"""The tables and figures become the folder that users see, with its page."""
 
 import json
+import shutil
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from driftline.report.contents import contents
-from driftline.report.load import load_results
+from driftline.report.contents import OUTLINE, contents
 from driftline.report.page import render_page
-from driftline.report.published import Paper
-from driftline.report.sections import save_section
-from driftline.report.summary import summarise
-from driftline.report.tables import write_csv
-
-SCORE_COLUMNS = [
-    *("dataset", "source", "recording", "method", "variant", "access", "seed", "target"),
-    *("metric", "value", "role", "days", "labelled_seconds", "unlabelled_seconds"),
-    *("scored_seconds", "offline", "simulated", "leaky", "failed"),
-]
 
 
-def report(
-    out: Path,
-    *,
-    name: str,
-    descriptions: list[dict[str, Any]],
-    published: dict[str, Any] | None,
-    datasets: list[dict[str, Any]],
-    partial: bool = False,
-) -> None:
-    results = [
-        load_results(each, **paths) for each, paths in zip(descriptions, datasets, strict=True)
-    ]
-    for folder in ("tables", "figures"):
-        (out / folder).mkdir(parents=True)
-    write_csv(pd.concat(each.scores[SCORE_COLUMNS] for each in results), out / "scores.csv")
-    summaries = [summarise(each) for each in results]
-    sections = [save_section(*each, out) for each in zip(results, summaries, strict=True)]
-    write_csv(pd.concat(summaries).round(6), out / "tables/summary.csv")
-
-    paper = []
-    if published:
-        beside = Paper(published, results)
-        paper = [beside.claims(), *beside.tables()]
-    for table in paper:
-        table.save(out / "tables")
-    listed = contents(sections, paper, published)
-    (out / "contents.json").write_text(json.dumps(listed, indent=1), encoding="utf-8")
-    page = render_page("page", name=name, sections=sections, paper=paper, partial=partial)
+def report(out: Path, *, name: str, partial: bool, tables: Path, figures: list[Path]) -> None:
+    for drawn in (tables, *figures):
+        for file in filter(Path.is_file, drawn.rglob("*")):  # without the store's permissions
+            if file != drawn / OUTLINE:
+                (copy := out / file.relative_to(drawn)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+    outline, *kinds = (json.loads((each / OUTLINE).read_bytes()) for each in (tables, *figures))
+    for section, *found in zip(outline["sections"], *kinds, strict=True):
+        section["figures"] = [figure for of_kind in found for figure in of_kind]
+    (out / "contents.json").write_text(json.dumps(contents(**outline), indent=1), encoding="utf-8")
+    page = render_page("page", name=name, partial=partial, folder=out, **outline)
     (out / "report.html").write_text(page, encoding="utf-8")

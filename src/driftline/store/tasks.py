@@ -78,6 +78,18 @@ class Graph:
             results_from_json(value["results"]),
         )
 
+    def has(self, name: str) -> bool:
+        return name in self.results or name in self.files
+
+    def part(self, names: list[str]) -> "Graph":
+        """These tasks, with what is known of their inputs."""
+        inputs = {each for name in names for each in self.tasks[name].input_names} - {*names}
+        return Graph(
+            {name: self.tasks[name] for name in names},
+            {name: self.files[name] for name in inputs if name in self.files},
+            {name: self.results[name] for name in inputs if name in self.results},
+        )
+
     def look_up(self, store: Store, absent: Iterable[str] = ()) -> None:
         """Fill in every result that the store already holds. `absent` files are not there yet."""
         present = self.files.keys() - absent

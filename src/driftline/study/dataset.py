@@ -96,7 +96,12 @@ def add_dataset(
     rows = [{"dataset": name or unnamed} | row for row, *_ in lines]
     cases = [d.case(row["target"]) | {"handed": d.handed} | probe for row, d, probe in lines]
     dataset.inputs["scores"] = builder.add(
-        "scores", "score:score", job=["score"], settings={"rows": rows}, inputs={"cases": cases}
+        "scores",
+        "score:score",
+        job=("score", builder.within()),
+        link="",
+        settings={"rows": rows},
+        inputs={"cases": cases},
     )
     return dataset
 

@@ -78,31 +78,44 @@ class DayTasks:
         return self._cut("description", "describe:describe", split=self._split, targets=series)
 
     def dead_channels(self, signal: str) -> str:
-        return self._add(f"dead channels/{self.name}", "dead:dead", {}, {"signal": signal})
+        return self._add("dead channels", "dead:dead", {}, {"signal": signal})
 
     def _cut(self, what: str, step: str, **settings: Any) -> str:
         what = what.replace("calibration", "whole") if self.whole else what
-        return self._add(f"{what}/{self.name}", step, settings, {"recording": self._recording})
+        return self._add(what, step, settings, {"recording": self._recording})
 
     @cached_property
     def _recording(self) -> str:
         files, name = self.day.files, self.name
         if len(files) == 1:
-            return self._read(files[0], name)
+            return self._read(files[0], name, link="")
         read = [self._read(file, f"{name}/{index}") for index, file in enumerate(files, 1)]
         names = [file.name for file in files]
         if len(set(names)) < len(names):
             names = [f"{each} (file {index})" for index, each in enumerate(names, 1)]
-        return self._add(f"recording/{name}", "join:join", {"names": names}, {"recordings": read})
+        return self.builder.add(
+            f"recording/{name}",
+            "join:join",
+            job=("bin", self.builder.within(name)),
+            link="",
+            subject=self._paths,
+            settings={"names": names},
+            inputs={"recordings": read},
+        )
 
-    def _read(self, file: File, name: str) -> str:
+    @property
+    def _paths(self) -> str:
+        return " and ".join(file.path for file in self.day.files if file.path) or self.name
+
+    def _read(self, file: File, name: str, link: str | None = None) -> str:
         data, stored = self.study.data, f"file/{name}"
         if file.writer:
             settings = {"writer": file.writer, "settings": dict(file.settings)}
             stored = self.builder.add(
                 stored,
                 "simulate:simulate",
-                job=["simulate"],
+                job=("simulate", self.builder.within()),
+                link=self.builder.word(file.name),
                 settings=settings,
                 calls=[file.writer],
             )
@@ -124,20 +137,24 @@ class DayTasks:
         return self.builder.add(
             f"recording/{name}",
             "read:read",
-            job=("prepare", self.name),
+            job=("bin", self.builder.within(self.name)),
+            link=link,
             subject=file.path or self.name,
             settings={"opener": opener, "reading": plain(reading)},
             inputs={"file": stored},
             calls=[opener],
         )
 
-    def _add(self, name: str, step: str, settings: dict[str, Any], inputs: dict[str, Any]) -> str:
-        subject = " and ".join(file.path for file in self.day.files if file.path) or self.name
-        if self.study.protocol.is_cross_subject and step != "join:join":
-            subject = self.name
-        job = ("prepare", self.name)
-        return self.builder.add(
-            name, step, job=job, subject=subject, settings=settings, inputs=inputs
+    def _add(self, what: str, step: str, settings: dict[str, Any], inputs: dict[str, Any]) -> str:
+        builder = self.builder
+        return builder.add(
+            f"{what}/{self.name}",
+            step,
+            job=("split", builder.within("" if builder.rehearsal else self.name)),
+            link=f"{builder.word(*what.split('/'))}.safetensors",
+            subject=self.name if self.study.protocol.is_cross_subject else self._paths,
+            settings=settings,
+            inputs=inputs,
         )
 
     @cached_property
@@ -197,6 +214,7 @@ def add_survey(
     listed = {name: entry.classes for name, entry in study.data.targets.items()}
     settings: dict[str, Any] = {"rows": rows, "listed": listed, "shots": study.protocol.most_shots}
     settings["resampled"] = days[0].filter is not None
+    job, inputs = ("survey", builder.within()), {"days": stored}
     return builder.add(
-        "survey", "survey:survey", job=["survey"], settings=settings, inputs={"days": stored}
+        "survey", "survey:survey", job=job, link="", settings=settings, inputs=inputs
     )

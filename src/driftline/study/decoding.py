@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftline.methods.interface import OnNewDay, Stage
-from driftline.study.builder import TUNED, Builder
+from driftline.study.builder import ALL, Builder, rule_word
 from driftline.study.days import DayTasks
 from driftline.study.own_class import files_named
 from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import plain
-
-SLOW_SECONDS = 20  # A prediction that takes longer has a job of its own.
 
 
 class Decoded(NamedTuple):
@@ -24,7 +22,6 @@ class Decoded(NamedTuple):
     handed: dict[str, str]  # what the run had of this day
     model: list[str]  # its pieces; the last is the newest
     predictions: str
-    job: tuple[str, ...]
     is_new: bool = True  # to the model, which was adapted or refitted unless it is zero-shot
 
     def case(self, target: str) -> dict[str, Any]:
@@ -46,59 +43,58 @@ class Decoder:
         return "+".join(day.name for day in self.source)
 
     def fit(self) -> str:
-        job = ["fit", *self._who, *self._for]
-        job += self._from if self.run.method.fit.trains else ()
-        return self._fit("fit", self._source_inputs(), job)
+        return self._fit("fit", self._source_inputs())
 
     def on_source_day(self, day: DayTasks) -> Decoded:
         """The unadapted model on the test part of a day that it was trained on."""
         if self.run.method.adapts_to_every_day or not any(day is each for each in self.trained_on):
             return self.on_new_day(day)
-        handed = day.handed("oracle", self.target)
-        return self._predict(day, handed, [self.fit()], self._job())._replace(is_new=False)
+        return self._predict(day, day.handed("oracle", self.target), [self.fit()])._replace(
+            is_new=False
+        )
 
     def on_new_day(self, day: DayTasks) -> Decoded:
         handed, stage = day.handed(self.run.access, self.target), self.run.adaptation
         given = self._given(day, self.run.access)
         if stage is OnNewDay.KEEP:
-            return self._predict(day, handed, [self.fit()], self._job())
+            return self._predict(day, handed, [self.fit()])
         if stage is OnNewDay.REFIT:
-            job = self._job(day if self.run.method.fit.trains else None)
-            return self._predict(day, handed, [self._fit("refit", [given], job, day)], job)
+            return self._predict(day, handed, [self._fit("refit", [given], day)])
         if stage.serves_all_targets:
             pieces = [self.fit(), self._align(stage, day)]
             if stage.read_out:
                 pieces.append(self._read_out(stage.read_out, pieces, day, given))
-            return self._predict(day, handed, pieces, self._job())
-        job = self._job(day if stage.trains else None)
+            return self._predict(day, handed, pieces)
         source = self._source_inputs() if stage.needs_source else []
         inputs = {"model": [self.fit()], "day": given, "source": source}
-        model = self._train(self.task_name("adapt", day), stage, "adapt_settings", inputs, job)
-        return self._predict(day, handed, [model], job)
+        name, where = self.task_name("adapt", day), self._model_place(day)
+        return self._predict(
+            day, handed, [self._train(name, stage, "adapt_settings", inputs, where)]
+        )
 
     def _align(self, stage: Stage, day: DayTasks) -> str:
         source = [each.handed("unlabelled", "") for each in self.trained_on if stage.needs_source]
         inputs = {"model": [], "day": day.handed("unlabelled", ""), "source": source}
-        words = [*self._who, *self._from, day.name]
-        name = "/".join(["adapt", *words])
-        return self._train(name, stage, "adapt_settings", inputs, ["decode", *words])
+        name = "/".join(["adapt", self.run.label, *self._from, day.name])
+        return self._train(name, stage, "adapt_settings", inputs, self._model_place(day, "aligner"))
 
     def _read_out(self, function: str, pieces: list[str], day: DayTasks, given: Any) -> str:
         call = self._call(function) | _with_settings(Stage(function), {})
         inputs = {"model": [*pieces], "day": given, "source": []}
-        return self._add(self.task_name("read-out", day), "train", call, inputs, self._job())
+        name = self.task_name("read-out", day)
+        return self._add(name, "train", call, inputs, **self._model_place(day))
 
     def probe(self, decoded: Decoded) -> dict[str, str]:
         if not self.run.method.probe:
             return {}
         call = self._call(self.run.method.probe)
-        return {"probe": self._apply_again("probe", call, decoded)}
+        return {"probe": self._apply("probe", call, decoded.day, decoded.handed, decoded.model)}
 
     def embedding(self, decoded: Decoded) -> str | None:
         if not self.run.method.features or self._is_class:
             return None
         call = self._call(self.run.method.features)
-        features = self._apply_again("features", call, decoded)
+        features = self._apply("features", call, decoded.day, decoded.handed, decoded.model)
         return self._embed(self.task_name("embedding", decoded.day), features)
 
     def portrait(self) -> dict[str, Any] | None:
@@ -124,27 +120,27 @@ class Decoder:
             return None
         call = self._call(function) | _with_settings(stage, plain(self.run.adapt_settings))
         inputs = {"model": [self.fit()], "days": days}
-        return self._add(self.task_name("portrait"), "portrait", call, inputs, self._job())
+        where = self._prediction_place("portrait", self.trained_on[-1])
+        return self._add(self.task_name("portrait"), "portrait", call, inputs, **where)
 
     def _embed(self, name: str, features: str, of: str = "features") -> str:
         settings = {"every": 8 if self.builder.rehearsal else 1, "of": of}
-        job = ("embed", self.target)
-        inputs = {"features": features}
-        return self.builder.add(name, "embed:embed", job=job, settings=settings, inputs=inputs)
+        return self.builder.add(
+            name,
+            "embed:embed",
+            job=("embed", self.builder.within("" if self.builder.rehearsal else self.target)),
+            link=f"{self.builder.word(self.run.label, of)}.safetensors",
+            settings=settings,
+            inputs={"features": features},
+        )
 
-    def _predict(
-        self, day: DayTasks, handed: dict[str, str], model: list[str], job: tuple[str, ...]
-    ) -> Decoded:
+    def _predict(self, day: DayTasks, handed: dict[str, str], model: list[str]) -> Decoded:
         method = self.run.method
         by_trial = method.classify and (self._is_class or not method.predict)
         call = self._call(str(method.classify if by_trial else method.predict))
         call |= {"by_trial": True} if by_trial else {}
         call |= {"target": self.target} if self.run.multi_task else {}
-        predictions = self._apply("predict", call, day, handed, model, job)
-        return Decoded(day, handed, model, predictions, job)
-
-    def _apply_again(self, step: str, call: dict[str, Any], decoded: Decoded) -> str:
-        return self._apply(step, call, decoded.day, decoded.handed, decoded.model, decoded.job)
+        return Decoded(day, handed, model, self._apply("predict", call, day, handed, model))
 
     def _apply(
         self,
@@ -153,31 +149,26 @@ class Decoder:
         day: DayTasks,
         handed: dict[str, str],
         model: list[str],
-        job: Sequence[str],
     ) -> str:
         dead = {"dead": day.dead_channels(handed["signal"])} if "signal" in handed else {}
         inputs = {"model": model, "day": {"signal": day.signal("test")} | dead}
         seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
-        if seconds > SLOW_SECONDS and job == self._job():
-            job = self._job(day)
-        return self._add(self.task_name(step, day), step, call, inputs, job, seconds=seconds)
+        where = self._prediction_place(step, day)
+        return self._add(self.task_name(step, day), step, call, inputs, seconds=seconds, **where)
 
-    def _fit(
-        self,
-        what: str,
-        source: list[dict[str, Any]],
-        job: Sequence[str],
-        day: DayTasks | None = None,
-    ) -> str:
-        name, method, inputs = self.task_name(what, day), self.run.method, {"source": source}
+    def _fit(self, what: str, source: list[dict[str, Any]], day: DayTasks | None = None) -> str:
+        name, method = self.task_name(what, day), self.run.method
+        inputs: dict[str, Any] = {"source": source}
         if start := method.starts_from:
             # In a job of its own, since other runs may wait for it too.
-            first = self._train(f"{name}/start", start, "start_settings", inputs, [*job, "start"])
-            return self._train(name, method.fit, "fit_settings", inputs | {"model": [first]}, job)
-        return self._train(name, method.fit, "fit_settings", inputs, job)
+            where = self._model_place(day, "start")
+            inputs = inputs | {
+                "model": [self._train(f"{name}/start", start, "start_settings", inputs, where)]
+            }
+        return self._train(name, method.fit, "fit_settings", inputs, self._model_place(day))
 
     def _train(
-        self, name: str, stage: Stage, which: str, inputs: dict[str, Any], job: Sequence[str]
+        self, name: str, stage: Stage, which: str, inputs: dict[str, Any], where: dict[str, Any]
     ) -> str:
         options = [plain(getattr(run, which)) for run in self.run.candidates or [self.run]]
         # A stage in which the candidates do not differ need not wait for the choice.
@@ -194,7 +185,7 @@ class Decoder:
         if stage.stacks is not None and not self.choice and self.study.cases_in_a_stack > 1:
             fixed = {key: value for key, value in options[0].items() if key not in stage.stacks}
             scheduling["stacks_with"] = call | {"settings": fixed}, self.study.cases_in_a_stack
-        return self._add(name, "train", call, inputs, job, **scheduling)
+        return self._add(name, "train", call, inputs, **where, **scheduling)
 
     def _add(
         self,
@@ -202,7 +193,6 @@ class Decoder:
         step: str,
         call: dict[str, Any],
         inputs: dict[str, Any],
-        job: Sequence[str],
         **scheduling: Any,
     ) -> str:
         calls = [call[role] for role in ("function", "settings_class") if role in call]
@@ -213,7 +203,7 @@ class Decoder:
             reads = files_named([plain(run.fit_settings) for run in runs], Path(method.folder))
             scheduling |= {"root": method.root, "folder": method.folder, "reads": reads}
         return self.builder.add(
-            name, step, job=job, settings=settings, inputs=inputs, calls=calls, **scheduling
+            name, step, settings=settings, inputs=inputs, calls=calls, **scheduling
         )
 
     def _call(self, function: str, device: str = "cpu") -> dict[str, Any]:
@@ -248,15 +238,28 @@ class Decoder:
         target = self._for if what in ("fit", "refit", "adapt", "portrait") else [self.target]
         return "/".join([what, self.run.label, *target, *self._from, *([day.name] if day else [])])
 
-    def _job(self, day: DayTasks | None = None) -> tuple[str, ...]:
-        """Starting a job costs seconds, so only a slow day gets one to itself."""
-        if day:
-            return ("decode", *self._who, *self._for, *self._from, day.name)
-        return ("decode", *self._who[1:], *self._for)
+    def _model_place(self, day: DayTasks | None, piece: str = "") -> dict[str, Any]:
+        """The job and link of a model for a new day or, without one, for the source."""
+        word, method = self.builder.word, rule_word(self.run.name)
+        is_shared = self.builder.rehearsal or not self._for or piece == "aligner"
+        target = word("all-targets" if is_shared else self.target, piece)
+        if not day:
+            return {"job": (f"fit_{method}", self._variant(*self._from), target), "link": ""}
+        job = f"adapt_{method}", self._variant(*self._from), target
+        return {"job": job, "day": day.name, "link": f"{word(day.name)}.safetensors"}
 
-    @property
-    def _who(self) -> tuple[str, ...]:
-        return (self.run.label, TUNED) if self.choice else (self.run.label,)
+    def _prediction_place(self, step: str, day: DayTasks) -> dict[str, Any]:
+        link = self.builder.word(self.target, *self._from, day.name, step * (step != "predict"))
+        job = "predict", rule_word(self.run.name), self._variant()
+        return {"job": job, "day": day.name, "link": f"{link}.safetensors"}
+
+    def _variant(self, *more: str) -> str:
+        """A tuned run waits for its candidates' jobs, so it can never share one."""
+        if self.builder.rehearsal:
+            tuned = "tuned" if self.choice else ""
+            return self.builder.within(tuned) if self.study.tune else ALL
+        notes = self.run.label.removeprefix(self.run.name).strip(" ()")
+        return self.builder.within(notes or "default", *more)
 
     @property
     def _from(self) -> tuple[str, ...]:

@@ -59,9 +59,10 @@ def add_ensemble(
     members, days = [decoded[run.label] for run in ensemble.members], []
     cases = [[d.case(like.target) for role, d in own if role == "validation"] for own in members]
     name, add = f"{ensemble.label}/{like.target}/{like.source_names}", like.builder.add
-    weights = add(f"weights/{name}", "ensemble:weigh", job=["score"], inputs={"members": cases})
+    job = "score", like.builder.within()
+    weights = add(f"weights/{name}", "ensemble:weigh", job=job, inputs={"members": cases})
     for place, (role, each) in enumerate(decoded[ensemble.neediest.label]):
         inputs = {"weights": weights, "members": [own[place][1].predictions for own in members]}
-        mean = add(f"mean/{name}/{each.day.name}", "ensemble:mean", job=["score"], inputs=inputs)
+        mean = add(f"mean/{name}/{each.day.name}", "ensemble:mean", job=job, inputs=inputs)
         days.append((role, each._replace(predictions=mean)))
     return weights, days

@@ -14,16 +14,22 @@ from driftline.store.tasks import Graph
 from driftline.study.builder import Builder
 from driftline.study.data import downloads_for, find_days, find_people, merged
 from driftline.study.dataset import add_dataset
+from driftline.study.drawing import add_drawing
 from driftline.study.ensembles import Ensemble, resolve_ensembles
-from driftline.study.load import about_dataset, load_collection, load_datasets, load_study
-from driftline.study.locate import BUILT_IN
+from driftline.study.load import (
+    StudyFile,
+    about_dataset,
+    files_of,
+    load_collection,
+    load_datasets,
+    load_study,
+)
 from driftline.study.published import load_published
 from driftline.study.rehearsal import SUFFIX, rehearsal_of
 from driftline.study.runs import Run, resolve_runs
 from driftline.study.schema import Collection, Study
 from driftline.study.stacking import stack_tasks
 
-DRAWING_SECONDS = 5  # for a target's tables and figures
 Device = Literal["cpu", "cuda"]
 
 
@@ -31,10 +37,12 @@ Device = Literal["cpu", "cuda"]
 class Expansion:
     name: str
     graph: Graph  # its last task makes the report, or an index of several
+    links: dict[str, str]  # as in `Builder`
     timed: list[dict[str, Any]]  # the rows of timings.csv, each with its `task`
     partial: bool  # only some of the study's methods
     cache: Cache
     downloads: list[Download]  # those that the cache still lacks
+    cached: list[Download]
     # For a list of studies: what each needs, and why any cannot run.
     members: dict[str, list[Download]] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
@@ -51,7 +59,7 @@ class Found(NamedTuple):
 
 
 def expand_file(
-    path: Path,
+    path: StudyFile,
     only: Sequence[str] = (),
     overrides: Mapping[str, Any] | None = None,
     rehearse: bool = False,
@@ -76,15 +84,14 @@ class _Expander:
         self.only, self.overrides, self.pick_device = only, overrides, pick_device
         self.builder, self.cache = Builder(rehearsal=rehearse), Cache.default()
         self.timed: list[dict[str, Any]] = []
+        self.cached: list[Download] = []
 
     def of_collection(self, collection: Collection, folder: Path) -> Expansion:
         """A study whose recordings cannot be had does not hold up the others."""
         if self.only:
             raise InputError("--methods goes with one study. Name that in place of this list.")
         members, left_out = dict[str, list[Download]](), dict[str, str]()
-        for path in (BUILT_IN.get(each) or folder / each for each in collection.studies):
-            if not path.is_file():
-                raise InputError(f"studies: {path} is no file. Give its path from this folder.")
+        for path in files_of(collection, folder):
             with about(path.name):
                 if named(name := load_study(path).name, [*members, *left_out]):
                     raise InputError(f"another of the studies is named '{name}'. Rename one.")
@@ -98,14 +105,15 @@ class _Expander:
         self.builder.add(
             "index",
             "index:index",
-            job=["report", "index"],
+            job=["index"],
+            link="",
             settings={"name": name, "left_out": left_out, "order": [*members]},
             inputs={"reports": [f"{each}/report" for each in members]},
         )
         whole = self.finished(name, merged(each for own in members.values() for each in own))
         return replace(whole, members=members, left_out=left_out)
 
-    def add_study(self, path: Path, inside: str = "") -> tuple[str, list[Download]]:
+    def add_study(self, path: StudyFile, inside: str = "") -> tuple[str, list[Download]]:
         """Returns its name, and the downloads that the cache lacks."""
         studies = load_datasets(path, self.overrides)
         first, builder = next(iter(studies.values())), self.builder
@@ -116,29 +124,29 @@ class _Expander:
                 builder.prefix = "/".join(filter(None, [inside, name]))
                 datasets.append(add_dataset(name, *each, builder))
         builder.prefix, name = inside, each.study.name
-        builder.add(
-            "report",
-            "report:report",
-            job=["report"],
-            settings={
-                "name": name,
-                "descriptions": [each.description for each in datasets],
-                "published": published or None,
-                "partial": bool(self.only),
-            },
-            inputs={"datasets": [each.inputs for each in datasets]},
-            seconds=DRAWING_SECONDS * sum(len(each.study.data.targets) for each in found.values()),
-        )
+        settings: dict[str, Any] = {
+            "name": name,
+            "published": published or None,
+            "partial": bool(self.only),
+        }
+        settings["descriptions"] = [each.description for each in datasets]
+        add_drawing(builder, settings, [each.inputs for each in datasets])
         self.timed += [row | {"folder": inside} for each in datasets for row in each.timed]
         days = [day for each in found.values() for day in each.days + each.others]
-        return name, [each for each in downloads_for(days) if self.cache.lacks(each)]
+        lacking = []
+        for each in downloads_for(days):
+            (lacking if self.cache.lacks(each) else self.cached).append(each)
+        return name, lacking
 
     def finished(self, name: str, downloads: list[Download]) -> Expansion:
         stacked = stack_tasks(self.builder)
         for row in [row for row in self.timed if row["task"] in stacked]:
             row["task"], row["shared_by"] = stacked[row["task"]]
-        graph, partial = self.builder.graph, bool(self.only)
-        return Expansion(name, graph, self.timed, partial, self.cache, downloads)
+        self.builder.batch_days()
+        graph, links, partial = self.builder.graph, self.builder.links, bool(self.only)
+        return Expansion(
+            name, graph, links, self.timed, partial, self.cache, downloads, self.cached
+        )
 
     def _find(self, name: str, study: Study) -> Found:
         study, rehearse = (

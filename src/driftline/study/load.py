@@ -1,7 +1,9 @@
 """Reading a study file."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from driftline.errors import InputError, about
 from driftline.names import named
+from driftline.study.locate import BUILT_IN
 from driftline.study.schema import Collection, Datasets, Study
 from driftline.study.validation import parse
 from driftline.study.yaml_text import load_yaml
@@ -29,18 +32,40 @@ TAKE_LISTS = ("days", "subjects", "runs")
 MAX_BYTES = 1 << 20
 
 
-def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+@dataclass(frozen=True)
+class Config:
+    """A Snakemake module's `config`, as if it were a study file in the working folder."""
+
+    content: Mapping[str, Any]
+    parent, stem = Path(), "study"
+
+    def __str__(self) -> str:
+        return "config"
+
+
+StudyFile = Path | Config
+
+
+def load_study(path: StudyFile, overrides: Mapping[str, Any] | None = None) -> Study:
     """That of its first data set, if it has several."""
     return next(iter(load_datasets(path, overrides).values()))
 
 
-def load_collection(path: Path) -> Collection | None:
+def load_collection(path: StudyFile) -> Collection | None:
     """If the file only lists other studies."""
     content = _content(path)
     return parse(Collection, content) if "studies" in content else None
 
 
-def load_datasets(path: Path, overrides: Mapping[str, Any] | None = None) -> dict[str, Study]:
+def files_of(collection: Collection, folder: Path) -> list[Path]:
+    paths = [BUILT_IN.get(each) or folder / each for each in collection.studies]
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"studies: {path} is no file. Give its path from this folder.")
+    return paths
+
+
+def load_datasets(path: StudyFile, overrides: Mapping[str, Any] | None = None) -> dict[str, Study]:
     """Each entry of `datasets` is the rest of the file with some keys changed."""
     if "studies" in (shared := _content(path)):
         raise InputError("it is a list of studies. Name one of them.")
@@ -81,7 +106,9 @@ def about_dataset(name: str) -> AbstractContextManager[None]:
     return about(f"datasets.{name}" if name else "")
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: StudyFile) -> Any:
+    if isinstance(path, Config):
+        return load_yaml(json.dumps(path.content, default=str, ensure_ascii=False))
     if path.stat().st_size > MAX_BYTES:
         raise InputError("it is over 1 MB, so it is no study. Give a YAML file, not a recording.")
     try:
@@ -93,7 +120,7 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{place} ({cause}). Mend it, and indent with spaces.") from error
 
 
-def _content(path: Path) -> dict[str, Any]:
+def _content(path: StudyFile) -> dict[str, Any]:
     if not isinstance(content := read_yaml(path), dict):
         raise InputError("a study needs the keys `data` and `methods`. See docs/studies.md.")
     return {"name": path.stem, **_tidied(content)}

@@ -4,7 +4,6 @@ Rounding depends on a stack's shape. So stacks follow from the study alone, neve
 stored, and a stack's key covers all of its cases.
 """
 
-from collections import defaultdict
 from dataclasses import replace
 
 from driftline.store.tasks import Graph, Task
@@ -16,25 +15,21 @@ STACK, UNSTACK = "driftline.steps.decode:stack", "driftline.steps.decode:unstack
 def stack_tasks(builder: Builder) -> dict[str, tuple[str, int]]:
     """For each task that is now taken from a stack: that stack, and its number of cases."""
     graph, stacked = builder.graph, dict[str, tuple[str, int]]()
-    users = defaultdict(list)
-    for name, task in graph.tasks.items():
-        for each in task.input_names:
-            users[each].append(name)
     for (_, most), names in builder.stackable.items():
         for start in range(0, len(names), most):
             if len(cases := names[start : start + most]) > 1:
-                stack = _add_stack(builder, cases, users)
+                stack = _add_stack(builder, cases)
                 stacked |= dict.fromkeys(cases, (stack, len(cases)))
     if stacked:
         _sort(graph)
     return stacked
 
 
-def _add_stack(builder: Builder, names: list[str], users: dict[str, list[str]]) -> str:
+def _add_stack(builder: Builder, names: list[str]) -> str:
     tasks = builder.graph.tasks
     cases, stack = [tasks[name] for name in names], f"stack/{names[0]}"
-    # A rehearsal has one job for each rule, which may both feed the stack and wait for it.
-    job = cases[0].job if builder.rehearsal else builder.unused_job(f"{cases[0].job}-stack")
+    job, is_fit = cases[0].job, names[0] not in builder.days
+    job += "" if is_fit else f"/stack-{builder.days[names[0]]}"
     tasks[stack] = replace(
         cases[0],
         step=STACK,
@@ -44,15 +39,13 @@ def _add_stack(builder: Builder, names: list[str], users: dict[str, list[str]]) 
         seconds=sum(case.seconds for case in cases),
     )
     for index, (name, case) in enumerate(zip(names, cases, strict=True)):
+        # A fit keeps its own job, which gives it its name.
+        own = case.job if is_fit and not builder.rehearsal else job
         tasks[name] = Task(
-            step=UNSTACK,
-            settings={"index": index},
-            inputs={"stack": stack},
-            job=job,
+            step=UNSTACK, settings={"index": index}, inputs={"stack": stack}, job=own
         )
-        for user in users[name]:  # Its predictions come along, and save a job.
-            if tasks[user].job == case.job:
-                tasks[user] = replace(tasks[user], job=job)
+        if builder.days.pop(name, None):
+            builder.links[name] = f"{builder.word(*name.split('/'))}.safetensors"
     return stack
 
 

@@ -24,9 +24,11 @@ def add_choice(decoder: Decoder, validation: Sequence[DayTasks]) -> str:
     for run in decoder.run.candidates:
         decoded = map(replace(decoder, run=run).on_new_day, validation)
         candidates.append([each.case(decoder.target) for each in decoded])
-    return decoder.builder.add(
+    builder, words = decoder.builder, (decoder.run.label, decoder.target, decoder.fold)
+    return builder.add(
         decoder.task_name("choice"),
         "choose:choose",
-        job=["choose"],
+        job=("choose", builder.within(*() if builder.rehearsal else words)),
+        link="choice.safetensors",
         inputs={"candidates": candidates},
     )

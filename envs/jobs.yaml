@@ -1,0 +1,33 @@
+# The jobs' libraries under --software-deployment-method conda, at the versions in constraints.txt.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - torch==2.13.0
+      - dandi==0.83.0
+      - edfio==0.4.18
+      - h5py==3.16.0
+      - Jinja2==3.1.6
+      - matplotlib==3.11.2
+      - mne==1.13.2
+      - moabb==1.7.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - platformdirs==4.16.0
+      - py7zr==1.1.4
+      - pydantic==2.14.4
+      - pylatexenc==2.11
+      - pynwb==4.2.0
+      - pyriemann==0.12
+      - requests==2.34.2
+      - rich==15.0.0
+      - ruamel.yaml==0.19.1
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - tabulate==0.10.0
+      - tenacity==9.2.1
+      - xarray==2026.9.0
+      - zarr==3.1.6
