@@ -17,17 +17,9 @@ include: "rules/publish.smk"
 report: "rules/captions/workflow.rst"
 
 
-localrules:
-    all,
-    recordings,
-    models,
-    scores,
-    figures,
-
-
 rule all:
     """The report, with its scores, tables and figures."""
-    default_target: True
+    default_target: study.leads
     input:
         report=rules.publish.output.page,
         scores=lambda _: scores_of(study),

@@ -85,7 +85,7 @@ def write_people(folder: Path) -> None:
 def build(study: Path, only_inputs: bool = False) -> dict[str, float]:
     expansion, store = expand_file(study), store_in(study.parent / "results")
     graph, seconds = expansion.graph, Counter()
-    wanted = ("simulate", "prepare", *(() if only_inputs else ("fit", "decode")))
+    wanted = ("simulate", "bin", "split", *(() if only_inputs else ("fit", "adapt", "predict")))
     for name, task in graph.tasks.items():
         if task.job.startswith(wanted) and not name.startswith(("features", "portrait")):
             graph.make(name, store)

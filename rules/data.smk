@@ -24,7 +24,7 @@ rule download:
         jobs.benchmark
     localrule: True
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     threads: 0
     resources:
         downloads=1,
@@ -49,7 +49,7 @@ rule simulate:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -75,7 +75,7 @@ rule bin:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -100,7 +100,7 @@ rule split:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -125,7 +125,7 @@ rule survey:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:

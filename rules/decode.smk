@@ -19,7 +19,7 @@ for method in study.methods:
             jobs.benchmark
         priority: jobs.priority
         conda:
-            "../envs/jobs.yaml"
+            ENVIRONMENT
         resources:
             **jobs.resources,
         params:
@@ -49,7 +49,7 @@ for method in study.methods:
             days=r"(?!fit\.safetensors)[^/]+",
         priority: jobs.priority
         conda:
-            "../envs/jobs.yaml"
+            ENVIRONMENT
         resources:
             **jobs.resources,
         params:
@@ -75,7 +75,7 @@ rule predict:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -101,7 +101,7 @@ rule choose:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:

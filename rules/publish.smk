@@ -16,7 +16,7 @@ rule publish:
         jobs.benchmark
     localrule: True
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=500,
     params:
@@ -44,7 +44,7 @@ rule publish_file:
         file=r"([^/]+/)?(scores\.csv|tables/[^/]+|figures/[^/]+)",
     localrule: True
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=500,
     params:
@@ -70,7 +70,7 @@ rule publish_figures:
         jobs.benchmark
     localrule: True
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         mem_mb=500,
     params:

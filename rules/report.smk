@@ -21,7 +21,7 @@ rule tables:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -55,7 +55,7 @@ rule draw:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -82,7 +82,7 @@ rule report:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -107,7 +107,7 @@ rule index:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:

@@ -15,7 +15,7 @@ rule score:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:
@@ -40,7 +40,7 @@ rule embed:
         jobs.benchmark
     priority: jobs.priority
     conda:
-        "../envs/jobs.yaml"
+        ENVIRONMENT
     resources:
         **jobs.resources,
     params:

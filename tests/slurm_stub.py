@@ -51,7 +51,7 @@ def squeue(*arguments):
         if "--states=all" in arguments:
             print(f"{path.stem}|{job['state']}")
         elif job["state"] == "PENDING":
-            print(f"{path.stem}|{job['name']}")
+            print(f"{path.stem}|{job['name']}|PENDING|Priority")
 
 
 def scancel(*ids):
@@ -59,8 +59,13 @@ def scancel(*ids):
         path.write_text(json.dumps(json.loads(path.read_text()) | {"state": "CANCELLED"}))
 
 
-ANSWERS = {"scontrol": "MinJobAge = 300 sec", "sinfo": "main*", "sacctmgr": "lab", "sacct": ""}
-COMMANDS = {each.__name__: each for each in (sbatch, srun, squeue, scancel)}
+def sinfo(*arguments):
+    limits = "main*|infinite|64000\nshort|15:00|3000\nlong|2-00:00:00|512000"
+    print(limits if "%P|%l|%m" in arguments else "main*")
+
+
+ANSWERS = {"scontrol": "MinJobAge = 300 sec", "sacctmgr": "lab", "sacct": ""}
+COMMANDS = {each.__name__: each for each in (sbatch, srun, squeue, scancel, sinfo)}
 
 if __name__ == "__main__":
     COMMANDS.get(sys.argv[1], lambda *_: print(ANSWERS[sys.argv[1]]))(*sys.argv[2:])

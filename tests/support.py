@@ -20,12 +20,13 @@ from typer.testing import CliRunner
 from zarr.storage import MemoryStore
 
 from driftline.cli import app
-from driftline.downloads.fetch import fetch_all
+from driftline.downloads.fetch import fetch as fetch_one
 from driftline.methods.registry import load_method
 from driftline.recordings.formats import load_format
 from driftline.recordings.reader import read_recording
 from driftline.recordings.recording import open_recording
 from driftline.recordings.settings import Reading
+from driftline.runner.links import VISIBLE
 from driftline.runner.workspace import store_in
 from driftline.study.expand import expand_file
 from driftline.study.validation import keys_of
@@ -87,7 +88,7 @@ def build(study, *, report=False, rehearse=False):
         graph.tasks = {
             name: task
             for name, task in graph.tasks.items()
-            if not task.job.startswith(("embed", "report"))
+            if not task.job.startswith(("embed", "tables", "draw", "report"))
         }
     list(graph.build(store))
     return {name: store.path(result.digest) for name, result in graph.results.items()}
@@ -118,7 +119,8 @@ def source_study(folder, source, data=None, **top):
 def fetch(study):
     """Download what a study lacks, in this process. Returns its files."""
     expansion = expand_file(study)
-    fetch_all(expansion.downloads, expansion.cache)
+    for download in expansion.downloads:
+        fetch_one(download, expansion.cache)
     return [Path(path) for path in expansion.graph.files.values()]
 
 
@@ -184,6 +186,7 @@ def published(folder):
         path.relative_to(results).as_posix(): path.read_bytes()
         for path in results.rglob("*.*")
         if path.name not in ("timings.csv", "provenance.json")
+        and path.relative_to(results).parts[0] not in VISIBLE
     }
 
 

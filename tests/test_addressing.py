@@ -12,6 +12,7 @@ import pytest
 from support import ROOT, command, published, quick, read_rows, write_study
 
 METHODS = [quick("static"), quick("renorm"), "wiener", quick("rpd"), quick("unspc")]
+DRAWING = {"figures/data", "figures/scores", "figures/features"}
 TRAINING = ("fit", "refit", "adapt")
 
 
@@ -57,7 +58,7 @@ def trained(names):
 @pytest.fixture(scope="module")
 def finished(simulated_days, tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
-    for name in ("src", "rules", "profiles"):
+    for name in ("src", "rules", "profiles", "envs"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, folder)
@@ -98,14 +99,16 @@ def test_editing_one_method_reruns_only_that_method(lab, finished):
     lab.edit("methods/unspc/selection.py", "-rank_decay", "-9 * rank_decay")
     computed = lab.run()
     assert trained(computed) == {"adapt/unspc/position/day1"}
-    assert {name for name in computed if "/unspc/" not in name} == {"scores", "report"}
+    assert {name for name in computed if "/unspc/" not in name} == {
+        *("scores", "tables", "figures/scores", "figures/features", "report")
+    }
     old, new = (read_rows(each.folder / "results/small/scores.csv") for each in (finished, lab))
     assert {a["method"] for a, b in zip(old, new, strict=True) if a != b} == {"unspc"}
 
 
 def test_editing_a_plot_trains_nothing(lab, finished):
     lab.edit("report/score_figure.py", "Days since training", "Days")
-    assert lab.run() == {"report"}
+    assert lab.run() == {*DRAWING, "report"}
     changed = {name for name, old in finished.published().items() if lab.published()[name] != old}
     assert changed == {"figures/r2-position.png", "figures/r2-position.pdf", "report.html"}
 
@@ -114,7 +117,7 @@ def test_figures_redraws_without_the_data_and_despite_changed_methods(lab):
     lab.edit("report/page.html", "Settings</h2>", "As configured</h2>")
     lab.edit("training/scaling.py", "CLIP = 5.0", "CLIP = 4.0")
     shutil.rmtree(lab.folder / "data")
-    assert lab.run(verb="figures") == {"report"}
+    assert lab.run(verb="figures") == {"tables", *DRAWING, "report"}
     assert b"As configured" in lab.published()["report.html"]
 
 

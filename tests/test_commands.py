@@ -20,7 +20,7 @@ def test_the_wheel_runs_a_simulated_study_outside_the_checkout(tmp_path):
     options = {"cwd": tmp_path, "python_path": tmp_path / "site"}
 
     done = command("run", "study.yaml", "--out", "elsewhere", **options)
-    assert "] fit/wiener-position" in done.stdout
+    assert "] fit_wiener/default/position" in done.stdout
     assert "simulated" in done.stdout.partition("Mean R²")[2]
     assert done.stdout.strip().endswith(str(tmp_path / "elsewhere/small/report.html"))
     snakefile = tmp_path / "site/driftline/workflow/Snakefile"
@@ -63,7 +63,7 @@ def test_one_bad_recording_stops_the_study_before_any_training(simulated_days, t
     assert done.returncode == 1
     assert "day9.nwb: it has no usable trial: go_cue_time is missing" in done.stderr
     assert "Traceback" not in done.stderr
-    assert not (tmp_path / "results/.work/small/logs/fit").exists()
+    assert not (tmp_path / "results/.work/small/logs/fit_wiener").exists()
 
 
 def test_a_running_study_keeps_out_its_twin(tmp_path):

@@ -17,7 +17,7 @@ from torch.overrides import TorchFunctionMode
 from driftline.conformance.problem import easy_day
 from driftline.errors import InputError
 from driftline.runner import gpus
-from driftline.runner.plan import Planner
+from driftline.runner.plan import Plan
 from driftline.runner.workspace import Workspace
 from driftline.store.files import read_json
 from driftline.study.expand import expand_file
@@ -115,14 +115,13 @@ def test_only_training_gets_a_gpu_and_only_those_that_are_visible(
     shutil.copytree(simulated_days, tmp_path / "data")
     study = write_study(tmp_path, methods=["wiener", quick("unspc")], device="cuda")
     workspace = Workspace(tmp_path / "results", "small")
-    planner = Planner(expand_file(study), workspace, 2, None)
-    planner.write(jobs := planner.jobs_left(), partial=False)
-    given = {name: read_json(workspace.spec(name)).get("gpus") for name in jobs}
+    plan = Plan(expand_file(study), workspace, lambda job: workspace.work / job)
+    plan.write(is_dry=False, on_cluster=False)
+    given = {name: read_json(workspace.recipe(name))["gpus"] for name in plan.jobs}
     assert {name: each for name, each in given.items() if each} == {
-        "train_on_gpu/fit-unspc-position": ["3", "5"],
-        "train_on_gpu/decode-unspc-position-day1-stack": ["3", "5"],
+        "fit_unspc/default/position": ["3", "5"],
+        "adapt_unspc/default/position/stack-day1": ["3", "5"],
     }
-    assert read_json(workspace.schedule)["gpu_jobs_at_once"] == 8
 
 
 def test_each_job_claims_the_next_gpu_in_turn(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from support import build, command, published, quick, read_rows, started, wait_u
 
 from driftline.recordings.formats.matlab import open_struct
 from driftline.runner.failures import Failure, is_disk_full, leave_gaps
-from driftline.runner.plan import Planner
+from driftline.runner.plan import Plan
 from driftline.runner.upkeep import collect_garbage
 from driftline.runner.workspace import Workspace
 from driftline.sources.stand_ins import xds
@@ -97,7 +97,7 @@ def test_kills_at_random_moments_lose_nothing(undisturbed, simulated_days, tmp_p
                 status = run.wait()
             wait_until(lambda left=processes: all(map(is_gone, left)), seconds=10)
             if rng.random() < 0.5:
-                shutil.rmtree(folder / "results/.work/small/.snakemake", ignore_errors=True)
+                shutil.rmtree(folder / ".snakemake", ignore_errors=True)
             assert finished_work(folder) >= before
         assert published(folder) == expected
         assert not [*folder.glob("results/store/*/small/*")]  # drafts and checkpoints
@@ -114,7 +114,9 @@ def test_a_killed_fit_goes_on_from_its_checkpoint_even_after_gc(undisturbed, lab
     assert "Dropped 0 objects" in command("gc", cwd=lab).stdout
     monkeypatch.delenv("DRIFTLINE_CHECKPOINT_SECONDS")
     command(*RUN, cwd=lab)
-    assert any("resumed after" in log.read_text() for log in lab.glob("results/.work/*/logs/*/*"))
+    assert any(
+        "resumed after" in log.read_text() for log in lab.glob("results/.work/*/logs/**/*.log")
+    )
     assert finished_work(lab) >= before
     assert published(lab) == undisturbed[0]
 
@@ -177,10 +179,10 @@ def test_gc_spares_what_a_running_study_may_yet_find(lab):
     built = build(write_study(lab))
     shutil.rmtree(built["recording/day0"])  # So the planner cannot know that the rest is stored.
     workspace = Workspace(lab / "results", "small")
-    planner = Planner(expand_file(lab / "study.yaml"), workspace, 1, None)
+    plan = Plan(expand_file(lab / "study.yaml"), workspace, lambda job: workspace.work / job)
     with workspace.locked():
-        planner.write(planner.jobs_left(), partial=False)
-        assert "fit/wiener/position" not in planner.expansion.graph.results
+        plan.write(is_dry=False, on_cluster=False)
+        assert "fit/wiener/position" not in plan.graph.results
         assert collect_garbage(lab / "results") == (0, 0, ["small"])
 
 
@@ -203,7 +205,8 @@ def test_a_failed_fit_costs_a_stack_its_own_cases_only(lab):
     study = write_study(lab, data={"targets": targets}, methods=[quick("dadcf")], stack=8)
     graph, workspace = expand_file(study).graph, Workspace(lab / "results", "small")
     leave_gaps(graph, [Failure("fit/x", ["fit/dadcf/velocity"], "no", lab)], workspace)
-    del graph.tasks["report"], graph.tasks[next(name for name in graph.tasks if "embed" in name)]
+    for name in [name for name in graph.tasks if name.startswith(("embed", "figures", "report"))]:
+        del graph.tasks[name]
     list(graph.build(workspace.store))
     rows = read_rows(workspace.store.path(graph.results["scores"].digest))
     assert {(row["target"], row["job_failed"]) for row in rows} == {

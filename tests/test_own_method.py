@@ -267,7 +267,7 @@ class Admits(Peeks):
         build(write_study(tmp_path, methods=[{"mine": {"class": own(lines, "Peeks")}}]))
     methods = [{"mine": {"class": own(lines, "Admits")}}]
     graph = expand_file(write_study(tmp_path, methods=methods)).graph
-    assert graph.tasks["report"].settings["descriptions"][0]["runs"][0]["offline"]
+    assert graph.tasks["tables"].settings["descriptions"][0]["runs"][0]["offline"]
     with pytest.raises(InputError, match="the online protocol forbids"):
         expand_file(write_study(tmp_path, methods=methods, protocol={"kind": "online"}))
 

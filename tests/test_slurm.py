@@ -6,14 +6,12 @@ import re
 import shlex
 import shutil
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from manual import blocks
-from rich.console import Console
 from servers import Dandi, Host
 from support import (
     ROOT,
@@ -27,19 +25,14 @@ from support import (
     write_study,
 )
 
-from driftline.runner import launch
-from driftline.runner.cluster import Cluster
-from driftline.runner.jobs import Job, grouped
-from driftline.runner.plan import Planner
-from driftline.runner.session import run_study
-from driftline.runner.workspace import Workspace
+from driftline.runner.cluster import request
+from driftline.runner.jobs import Job
 from driftline.sources.stand_ins import falcon
-from driftline.store.objects import Store
 from driftline.study.expand import expand_file
 
 COMMANDS = ["sbatch", "srun", "squeue", "scancel", "scontrol", "sinfo", "sacct", "sacctmgr"]
 HURRY = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
-METHODS = ["wiener", quick("cyclegan")]
+METHODS = [quick("cyclegan")]
 
 
 @dataclass
@@ -81,8 +74,10 @@ def slurm(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="module")
 def local(simulated_days, tmp_path_factory):
     folder = tmp_path_factory.mktemp("local")
-    shutil.copytree(simulated_days, folder / "data")
-    (code := folder / "queued.py").write_text(blocks("docs/own-method.md", "python")[0])
+    shutil.copytree(simulated_days, folder / "data", ignore=shutil.ignore_patterns("day9*"))
+    (code := tmp_path_factory.mktemp("code") / "queued.py").write_text(
+        blocks("docs/own-method.md", "python")[0]
+    )
     methods = [*METHODS, {"mine": {"class": f"{code}:Recentred"}}]
     return folder, build(write_study(folder, methods=methods), report=True)
 
@@ -94,19 +89,32 @@ def number(flag, line):
 def test_a_study_runs_through_the_queue_to_the_scores_of_a_local_run(slurm, local, tmp_path):
     folder, built = local
     options = ["--out", out := tmp_path / "my lab", "--slurm", "--partition", "short"]
-    slurm.arrange(["rule_fit", "OUT_OF_MEMORY"])
+    slurm.arrange(["rule_fit_mine", "OUT_OF_MEMORY"])
     command("run", "study.yaml", *options, "--account", "lab", "--", *HURRY, cwd=folder)
 
     scores = (out / "small/scores.csv").read_bytes()
     assert scores == (built["report"] / "scores.csv").read_bytes()
-    # Three days' reading is one job, and so are two aligners. Publishing is never queued.
-    assert slurm.rules == ["decode", "decode", "fit", "fit", "prepare", "report", "score", "survey"]
+    # Publishing is never queued.
+    assert Counter(slurm.rules) == {
+        "bin": 2,
+        "split": 2,
+        "survey": 1,
+        "fit_cyclegan": 1,
+        "adapt_cyclegan": 1,
+        "fit_mine": 2,
+        "adapt_mine": 1,
+        "predict": 2,
+        "score": 1,
+        "tables": 1,
+        "draw": 3,
+        "report": 1,
+    }
     for job in slurm.jobs:
         assert " -A lab -p short " in job["line"]
         assert "--cpus-per-task=1" in job["line"]
         assert "gpu" not in job["line"]
-    first, second = slurm.lines("fit")
-    assert [number(flag, second) / number(flag, first) for flag in ("-t", "--mem")] == [2, 2]
+    asked = [[number(flag, line) for flag in ("-t", "--mem")] for line in slurm.lines("fit_mine")]
+    assert (asked[0][0], asked[1]) == (11, [15, 3000])  # twice as much, but for the partition
 
     slurm.arrange()
     assert "; 0 jobs" in command("run", "study.yaml", *options, "--dry-run", cwd=folder).stdout
@@ -124,39 +132,21 @@ def lab(local, tmp_path):
 
 
 def test_stored_work_is_not_queued_and_a_job_lost_to_pre_emption_is(slurm, lab, monkeypatch):
-    monkeypatch.setattr(launch, "QUEUE_POLL_SECONDS", 2)
-    monkeypatch.setattr(launch, "EMPTY_POLLS", 6)
-    workspace = Workspace(lab / "results", "small")
-    planner = Planner(expand_file(lab / "study.yaml"), workspace, 1, Cluster())
-    assert "fit" in {job.rule for job in planner.jobs_left().values()}
-    slurm.arrange(["rule_prepare", "PREEMPTED"])
-    run_study(planner, [], Console(quiet=True))
-    assert slurm.rules == ["prepare", "prepare"]
-    assert (workspace.results / "report.html").exists()
-
-
-def test_a_job_whose_key_the_planner_cannot_foresee_is_not_queued_again(slurm, lab, monkeypatch):
-    """As when the code is edited after the run began."""
-    expansion = expand_file(lab / "study.yaml")
-    planner, look_up = (
-        Planner(expansion, Workspace(lab / "results", "small"), 1, Cluster()),
-        Store.find,
-    )
-
-    def find(store, key):
-        name = (store.record(key) or {}).get("name")
-        return None if name == "recording/day0" else look_up(store, key)
-
-    monkeypatch.setattr(Store, "find", find)
-    slurm.arrange()
-    run_study(planner, [], Console(quiet=True))
-    assert slurm.rules == ["prepare"]
+    monkeypatch.setenv("DRIFTLINE_POLL_SECONDS", "1.5")
+    slurm.arrange(["rule_bin", "PREEMPTED"])
+    command("run", "study.yaml", "--slurm", "--", *HURRY, cwd=lab)
+    assert slurm.rules == ["bin", "bin", "split", "survey"]
+    assert (lab / "results/small/report.html").exists()
 
 
 def test_plain_snakemake_asks_for_gpus_to_train_only_and_reports_a_refusal(
     slurm, local, tmp_path, monkeypatch
 ):
     shutil.copytree(local[0], tmp_path, dirs_exist_ok=True)
+    study = json.loads((tmp_path / "study.yaml").read_text())
+    write_study(
+        tmp_path, methods=[*study["methods"], {"wiener": {"taps": 1, "access": "zero-shot"}}]
+    )
     monkeypatch.setenv("DRIFTLINE_PARTITION", "cpus")
     slurm.arrange(["--gpus", "REFUSED"])
     done = command(
@@ -167,19 +157,21 @@ def test_plain_snakemake_asks_for_gpus_to_train_only_and_reports_a_refusal(
         check=False,
     )
     assert done.returncode == 1
-    assert slurm.rules == ["report", "score", *["train_on_gpu"] * 3]
-    for line in slurm.lines("train_on_gpu"):
+    assert slurm.rules == [*["adapt_cyclegan"] * 3, "fit_wiener", "predict"]
+    for line in slurm.lines("fit_wiener"):
+        assert (" -p cpus " in line, "--gpus" in line) == (True, False)
+    for line in slurm.lines("adapt_cyclegan"):
         assert " -p gpus " in line
         assert "--gpus=a100:1" in line
-    for line in slurm.lines("score"):
-        assert " -p cpus " in line
-        assert "--gpus" not in line
     assert "Error: SLURM refused it: sbatch: error: Requested node configuration" in done.stderr
     rows = read_rows(tmp_path / "results/small/scores.csv")
-    assert {row["method"] for row in rows if row["role"] == "new"} == {"wiener", "mine"}
+    assert {row["method"] for row in rows if row["role"] == "new"} == {"mine", "wiener"}
 
 
-def test_downloads_stay_here_and_a_killed_runs_jobs_are_cancelled(slurm, serve, tmp_path):
+def test_downloads_stay_here_and_a_killed_runs_jobs_are_cancelled(
+    slurm, serve, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DRIFTLINE_POLL_SECONDS", "0.5")
     files = {}
     for part, day in enumerate(["0101T111740", "0101T112404", "0113T120000", "0113T130000"]):
         name = f"sub-HumanPitt-held-in-calib/sub-HumanPitt-held-in-calib_ses-1925{day}.nwb"
@@ -188,7 +180,7 @@ def test_downloads_stay_here_and_a_killed_runs_jobs_are_cancelled(slurm, serve, 
     storage = serve(Host, files)
     serve(Dandi, storage, "000954", "draft")
     source_study(tmp_path, {"falcon-h1": {"days": [19250101, 19250113]}})
-    slurm.arrange(*[["rule_prepare", "PENDING"]] * 2)
+    slurm.arrange(*[["rule_bin", "PENDING"]] * 4)
     (slurm.folder / "1.job").write_text('{"name": "driftline-other", "state": "PENDING"}')
 
     def states():
@@ -196,21 +188,23 @@ def test_downloads_stay_here_and_a_killed_runs_jobs_are_cancelled(slurm, serve, 
         return sorted(job["state"] for job in slurm.jobs if job["name"] != "driftline-other")
 
     with started("run", "study.yaml", "--slurm", cwd=tmp_path) as run:
-        wait_until(lambda: states() == ["PENDING"])
+        wait_until(lambda: states() == ["PENDING"] * 2)
+        log = tmp_path / "results/.work/small/snakemake.log"
+        wait_until(lambda: "Pending: SLURM holds 2 for Priority." in log.read_text())
         run.kill()
     assert storage.fetched() == sorted(files)
     with started("run", "study.yaml", "--slurm", cwd=tmp_path) as run:
-        wait_until(lambda: states() == ["CANCELLED", "PENDING"])
+        wait_until(lambda: states() == ["CANCELLED"] * 2 + ["PENDING"] * 2)
         run.send_signal(2)
         assert run.wait() == 130
-    assert states() == ["CANCELLED"] * 2
+    assert states() == ["CANCELLED"] * 4
     assert json.loads((slurm.folder / "1.job").read_text())["state"] == "PENDING"
 
 
 def test_a_dry_run_lists_what_each_job_asks_for_and_needs_no_cluster(tmp_path):
     listed = command("run", "--slurm", "--gpu-type", "a100", "--dry-run", cwd=tmp_path).stdout
     assert listed.startswith("Nothing to download.\nAlready stored: nothing\n")
-    assert re.search(r"^train_on_gpu/.*adapt/unspc.* min, 6000 MB, 1 GPU]$", listed, re.M)
+    assert re.search(r"^adapt_unspc/.*adapt/unspc.* min, 6000 MB, 1 GPU]$", listed, re.M)
     assert re.search(r"^report/all: 1 report \[\d+ min, 2000 MB]$", listed, re.M)
     assert not (tmp_path / "results").exists()
 
@@ -228,21 +222,24 @@ def test_settings_that_cannot_work_are_refused(slurm, tmp_path, options, message
     assert not list(tmp_path.iterdir())
 
 
-@given(st.data(), st.integers(1, 4))
-def test_grouping_keeps_every_task_and_the_order_between_jobs(data, cores):
-    jobs = {}
-    for index in range(data.draw(st.integers(1, 25))):
-        rule = data.draw(st.sampled_from(["fit", "decode"]))
-        needs = data.draw(st.sets(st.sampled_from(list(jobs)), max_size=2)) if jobs else set()
-        name = f"{rule}/{index}"
-        jobs[name] = Job(rule, [name], needs, data.draw(st.floats(0.2, 90)))
-    joined = grouped(jobs, 60, cores)
-    assert sorted(task for job in joined.values() for task in job.tasks) == sorted(jobs)
-    done = set()
-    while len(done) < len(joined):
-        ready = [name for name, job in joined.items() if name not in done and job.needs <= done]
-        assert ready
-        before = {task for name in done for task in joined[name].tasks}
-        assert all(jobs[task].needs <= before for name in ready for task in joined[name].tasks)
-        done.add(ready[0])
-    assert all(job.seconds < 120 for job in joined.values())
+def test_estimates_follow_the_steps_and_the_sizes_that_cost_time(simulated_days, tmp_path):
+    def seconds(**settings):
+        study = write_study(tmp_path, methods=[{"spint": settings}], seeds=1)
+        return expand_file(study).graph.tasks["fit/spint/position"].seconds
+
+    shutil.copytree(simulated_days, tmp_path / "data")
+    assert seconds(heads=32) == seconds() == seconds(steps=5000) / 2
+    assert seconds(whole_epochs=20, steps=7) == pytest.approx(seconds(steps=20 * 12_000 // 64))
+    # Measured: 0.18 s a step at the paper's size for M2.
+    at_m2 = seconds(width=512, heads=64, windows=32, feed_forward=2048, steps=1000)
+    assert 180 / 2 < at_m2 < 180 * 2
+
+
+def test_no_retry_asks_past_the_cap_or_the_partitions_limit(slurm):
+    job = Job(seconds=5400, input_mb=400)
+    assert [request("fit_a", job, attempt, "long") for attempt in (1, 2, 3)] == [
+        (190, 22_000),
+        (380, 32_000),
+        (480, 32_000),
+    ]
+    assert request("fit_a", job, 1, "short") == (15, 3000)

@@ -16,7 +16,7 @@ from driftline.conformance.problem import SEEDS, SOURCE, as_classes, easy_day, h
 from driftline.errors import InputError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import REGISTRY, load_method
-from driftline.runner.plan import Planner
+from driftline.runner.jobs import plan_jobs
 from driftline.runner.publish import publish
 from driftline.runner.workspace import Workspace
 from driftline.steps import checkpoints
@@ -225,5 +225,8 @@ def test_a_rehearsal_can_stack_on_a_fit_that_is_another_runs_refit(tmp_path):
     expansion = expand_file(
         write_study(tmp_path, methods=methods, protocol=protocol, stack=12), rehearse=True
     )
-    jobs = Planner(expansion, Workspace(tmp_path, "small"), 2, None).jobs_left()
-    assert any(name.startswith("stack/") for name in jobs["decode/all"].tasks)
+    jobs = plan_jobs(expansion, Workspace(tmp_path, "small").store)
+    assert any(
+        name.startswith("stack/")
+        for name in jobs["adapt_wdgrl/all/all-targets/stack-simulated_day01"].tasks
+    )

@@ -47,7 +47,8 @@ def test_a_stranger_among_the_figures_is_refused_and_nothing_is_half_published(l
     path, beside = mine(lab / "results/small" / name), mine(lab / "results/small/notes.txt")
     done = command("run", "study.yaml", cwd=lab, check=False)
     assert (done.returncode, f"did not write {path}, " in done.stderr) == (1, True)
-    assert {each for each in (lab / "results/small").rglob("*") if each.is_file()} == {path, beside}
+    found = (lab / "results/small").rglob("*")
+    assert {each for each in found if each.is_file() and not each.is_symlink()} == {path, beside}
     path.unlink()
     assert "computed 0 results" in driftline_("run", "study.yaml")
     assert published(lab) == published(finished) | {"notes.txt": b'{"mine": 1}'}

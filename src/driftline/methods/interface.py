@@ -25,6 +25,20 @@ from typing import Any
 
 from driftline.settings import Settings
 
+# For estimates of training time. These settings multiply the number of steps.
+LENGTHS = (
+    *("steps", "adapt_steps", "shot_steps", "spiking_steps", "synthesis_steps"),
+    *("epochs", "adapt_epochs", "passes", "cycles"),
+)
+# A step's cost grows with these powers of them. Wide layers use the processor better, so it does
+# not grow with the square of a width.
+STEP_COST = {"width": 1.3, "neurons": 1.3, "window_ms": 0.5, "crop_ms": 1.0}
+STEP_COST |= dict.fromkeys(("depth", "encoder_layers", "networks", "ticks"), 1.0)
+STEP_COST |= dict.fromkeys(("crops", "trials", "adapt_crops", "adapt_trials"), 1.0)
+STEP_COST |= {"windows": 0.5}  # SPINT's identities cost the same for any batch.
+USUAL_BINS = 12_000  # in ten minutes
+GPU_SPEED_UP, GPU_FLOOR = 25, 0.2  # Unmeasured. A small step costs its kernel launches.
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -45,11 +59,26 @@ class Stage:
     serves_all_targets: bool = False
     read_out: str | None = None  # an `adapt` with no settings, which then gets each target's labels
 
-    def seconds_with(self, candidates: Sequence[Mapping[str, Any]]) -> float:
-        """Under the largest sizes among these settings. A size has a `rehearsal` value."""
-        budgets = [f for f in fields(self.settings) if "rehearsal" in f.metadata and f.default]
-        scales = [max(each[f.name] for each in candidates) / f.default for f in budgets]
-        return self.seconds * math.prod(scales)
+    def seconds_with(self, settings: Mapping[str, Any], model: float, on_gpu: bool) -> float:
+        """Its steps times the cost of each. `model` is the `step_cost` of one that it adapts."""
+        ratios, cost = self._ratios(settings), model * self.step_cost(settings)
+        if epochs := settings.get("whole_epochs"):
+            ratios["steps"] *= epochs * USUAL_BINS / settings["windows"] / settings["steps"]
+        steps = math.prod(ratios.get(name, 1) for name in LENGTHS)
+        return self.seconds * steps * (max(cost / GPU_SPEED_UP, GPU_FLOOR) if on_gpu else cost)
+
+    def step_cost(self, settings: Mapping[str, Any]) -> float:
+        """Relative to the defaults'."""
+        ratios = self._ratios(settings)
+        return math.prod(ratios.get(name, 1) ** power for name, power in STEP_COST.items())
+
+    def _ratios(self, settings: Mapping[str, Any]) -> dict[str, float]:
+        known = (f for f in fields(self.settings) if f.name in (*LENGTHS, *STEP_COST))
+        return {f.name: settings[f.name] / f.default for f in known if f.default}
+
+    def grows_with_data(self, settings: Mapping[str, Any]) -> bool:
+        """Unless it takes a set number of steps."""
+        return bool(settings.get("whole_epochs")) or not any(n.endswith("steps") for n in settings)
 
 
 class OnNewDay(Enum):

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from driftline.bundle import Array
 from driftline.part import covered, spans_of
@@ -128,7 +128,9 @@ def _mostly(flags: Array) -> Array:
 def _leaps(speeds: Array) -> Array:
     """Zeros are passed over, as a series may repeat each sample several times."""
     moves, found = speeds > 0, np.zeros(len(speeds), dtype=bool)
-    found[moves] = speeds[moves] > LEAP * median_filter(speeds[moves], 5)
+    if moves.any():
+        around = sliding_window_view(np.pad(speeds[moves], 2, "symmetric"), 5)
+        found[moves] = (speeds[moves, None] > LEAP * around).sum(axis=1) > 2  # over their median
     return found
 
 

@@ -24,7 +24,7 @@ PROFILE = WORKFLOW / "profiles/slurm"
 # Snakemake's executor passes paths through a shell, and SLURM reads % in that of a log.
 SPECIAL = re.compile(r"""["'`$\\%]""")
 
-SPARE_MINUTES, MARGIN, MOST_MINUTES = 10, 4, 8 * 60
+SPARE_MINUTES, MARGIN, MOST_MINUTES = 10, 2, 8 * 60
 BASE_MB, CUDA_MB, MOST_MB = 2000, 4000, 32_000
 # Training holds several float copies of its counts; reading holds at most a file or two.
 MB_FOR_AN_INPUT_MB = {"fit": 50, "adapt": 50, "predict": 50, "bin": 2, "split": 2}

@@ -74,9 +74,9 @@ def _locate(path: Path) -> tuple[Path, Graph, str]:
             if digest_file(path) != provenance["files"][inside.as_posix()]:
                 raise InputError(f"{path} has been edited. `driftline figures` restores it.")
             graph = Graph.from_json(provenance["graph"])
-            name = inside.with_name("scores.csv") if inside.name == "timings.csv" else inside
-            digest = provenance["files"].get(name.as_posix(), "")
-            if not (task := origin(graph, store_in(folder.parent), name.as_posix(), digest)):
+            like = inside.with_name("scores.csv") if inside.name == "timings.csv" else inside
+            digest = provenance["files"].get(like.as_posix(), "")
+            if not (task := origin(graph, store_in(folder.parent), like.as_posix(), digest)):
                 raise InputError(f"{path} is left from an earlier run. Run the study again.")
             return folder.parent, graph, task
         if folder == store_in(folder.parent.parent).objects:

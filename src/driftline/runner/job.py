@@ -53,8 +53,12 @@ class Runner:
         for name, task in graph.tasks.items():
             if lacking := [each for each in task.input_names if not graph.has(each)]:
                 # Unless its task failed here, Snakemake was told to leave out its job.
-                self.causes = self.causes or {name: f"'{lacking[0]}' is out of date. Make it first."}
-            elif name not in graph.results and self._attempt(name, partial(graph.make, name, store)):
+                self.causes = self.causes or {
+                    name: f"'{lacking[0]}' is out of date. Make it first."
+                }
+            elif name not in graph.results and self._attempt(
+                name, partial(graph.make, name, store)
+            ):
                 print(f"computed {name}", flush=True)
                 self.receipt["computed"].append(name)
 

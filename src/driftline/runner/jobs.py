@@ -16,7 +16,6 @@ PUBLISH, GAPS = "publish", "publish_with_gaps"
 # Estimates need only be within a factor of a few: limits are generous, and grow on a retry.
 USUAL_INPUT_MB = 1.2  # ten minutes of 96 channels, for which a task's `seconds` hold
 QUICK_TASK_SECONDS, QUICK_SECONDS_A_MB = 0.2, 0.1
-GPU_SPEED_UP = 5
 
 
 @dataclass
@@ -68,8 +67,8 @@ def plan_jobs(expansion: Expansion, store: Store) -> dict[str, Job]:
         job.files += [graph.files[each] for each in inputs if each not in job_of]
         if name not in graph.results:
             sizes = [*map(megabytes, inputs)]
-            training = task.seconds * max(max(sizes, default=0) / USUAL_INPUT_MB, 1)
-            job.seconds += training / (GPU_SPEED_UP if task.gpu else 1)
+            each_case = sum(sizes) / len(task.inputs.get("cases", [1]))
+            job.seconds += task.seconds * (max(each_case / USUAL_INPUT_MB, 1) if task.grows else 1)
             job.seconds += QUICK_TASK_SECONDS + QUICK_SECONDS_A_MB * sum(sizes)
             job.is_done, job.gpu = False, job.gpu or task.gpu
             job.input_mb = max(job.input_mb, sum(sizes))

@@ -39,8 +39,8 @@ class Plan:
 
     def write(self, is_dry: bool, on_cluster: bool) -> None:
         """A dry run changes no link that a user can see."""
-        workspace, outputs = self.workspace, {name: self.output_of(name) for name in self.jobs}
-        self.is_written = True
+        workspace, self.is_written = self.workspace, True
+        outputs = {name: self.output_of(name) for name in self.jobs}
         wanted = {
             name: links.links_of(outputs[name], self._targets(job), workspace.out)
             for name, job in self.jobs.items()
@@ -55,37 +55,33 @@ class Plan:
             }
             write_json(workspace.plan, whole | {"partial": self.expansion.partial})
         for name, job in self.jobs.items():
-            output, is_hidden = outputs[name], outputs[name].is_relative_to(workspace.work)
+            output = outputs[name]
             if job.is_done and not links.are_in_place(wanted[name]):
-                if is_hidden:
+                if output.is_relative_to(workspace.work):
                     remove(output)
                 if not is_dry or not output.exists():
                     links.place(wanted[name])
             recipe = {} if is_dry else self._recipe(job, output, on_cluster)
-            self.date(name, recipe, job.needs, [output] if job.is_done else [])
+            self.write_recipe(name, recipe, job, [output])
 
-    def date(self, name: str, recipe: dict[str, Any], needs: set[str], done: list[Path]) -> None:
-        """Writes a job's recipe. Outputs that are `done` become no older than its inputs."""
+    def write_recipe(
+        self, name: str, recipe: dict[str, Any], job: Job, outputs: list[Path]
+    ) -> None:
+        """Dates it and the outputs so that the job runs unless it is done, whatever the clocks."""
         (path := self.workspace.recipe(name)).parent.mkdir(parents=True, exist_ok=True)
         # Snakemake passes over a new file that has its old content.
         path.write_text(json.dumps(recipe | {"job": name, "planned": time.time()}))
-        if done:
+        present = [*filter(Path.exists, outputs)]
+        if job.is_done and present == outputs:
             os.utime(path, (LONG_AGO, LONG_AGO))
-            newest = max([LONG_AGO, *(self._made.get(each, 0) for each in needs)])
-            for each in (*done, *filter(Path.exists, [self.workspace.benchmark(name)])):
+            newest = max([LONG_AGO, *(self._made.get(each, 0) for each in job.needs)])
+            for each in (*outputs, *filter(Path.exists, [self.workspace.benchmark(name)])):
                 if links.made_at(each) < newest:
                     links.set_made_at(each, newest + 0.001)
-            self._made[name] = max(max(links.made_at(e), e.stat().st_mtime) for e in done)
-
-    def date_publishing(
-        self, name: str, wanted: str, needs: set[str], outputs: list[Path], is_done: bool
-    ) -> None:
-        """Its outputs stay until they are replaced, so none may look newer than its recipe."""
-        done = outputs if is_done and all(map(Path.exists, outputs)) else []
-        self.date(name, {"wanted": wanted}, needs, done)
-        planned = self.workspace.recipe(name).stat().st_mtime
-        for each in filter(Path.exists, [] if done else outputs):
-            if links.made_at(each) >= planned:
+            self._made[name] = max(max(links.made_at(e), e.stat().st_mtime) for e in outputs)
+            return
+        for each in present:
+            if links.made_at(each) >= (planned := path.stat().st_mtime):
                 links.set_made_at(each, planned - 1)
 
     def surveys_of(self, job: Job) -> list[str]:
@@ -102,9 +98,6 @@ class Plan:
             for each in links.clear(workspace.results / folder, kept, self.store, known)
         ]
         links.check_free(outputs.values(), strangers)
-        for name, output in outputs.items():
-            if name not in wanted:
-                remove(output)
 
     def _link_names(self, job: Job) -> dict[str, str]:
         """Each with its task."""

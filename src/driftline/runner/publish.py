@@ -42,7 +42,7 @@ def publish(
         previous = read_provenance(workspace.results)
         before = previous["files"] if previous else {}
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
-        provenance = {
+        provenance: dict[str, Any] = {
             "format": FORMAT,
             "files": (before if wanted else {}) | digests,
             "graph": graph.to_json(),
@@ -83,12 +83,12 @@ def _drawn(graph: Graph, store: Store, wanted: str) -> Iterator[tuple[str, Path,
     for name, task in graph.tasks.items() if wanted else ():
         if task.step.endswith((":tables", ":figures")):
             folders[name] = name.partition("/")[0] if graph.last == "index" else ""
-    for task in [each for each in folders if each in graph.results]:
-        top = store.path(graph.results[task].digest)
+    for maker in [each for each in folders if each in graph.results]:
+        top = store.path(graph.results[maker].digest)
         for path in filter(Path.is_file, sorted(top.rglob("*"))):
-            name = Path(folders[task], path.relative_to(top)).as_posix()
+            name = Path(folders[maker], path.relative_to(top)).as_posix()
             if wanted in ("", name, path.parent.name):
-                yield name, path, task
+                yield name, path, maker
 
 
 def check_publishable(workspace: Workspace) -> dict[Path, Path]:

@@ -1,12 +1,14 @@
 """`driftline run`: Snakemake on the workflow, with a progress bar and a closing table."""
 
 import os
+import select
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from rich.console import Console
 
@@ -105,17 +107,33 @@ def _snakemake(
     command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(request)]
     command += ["--workflow-profile", str(WORKFLOW / "profiles/default")]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
-    with workspace.snakemake_log.open("w") as log, display.bar if display else nullcontext():
-        output = log if display else None
-        process = subprocess.Popen(
-            command, cwd=folder, env={**os.environ, **environment}, stdout=output, stderr=output
-        )
-        try:
-            while process.returncode is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(POLL_SECONDS)
-                if display:
-                    display.update()
-        finally:
-            process.kill()  # Its own jobs end with the run, so it has nothing to tidy.
-    return process.wait()
+    output = subprocess.PIPE if display else None
+    process = subprocess.Popen(
+        command,
+        cwd=folder,
+        env={**os.environ, **environment},
+        stdout=output,
+        stderr=subprocess.STDOUT if display else None,
+    )
+    try:
+        if display and process.stdout:
+            _follow(process.stdout, workspace.snakemake_log, display)
+        return process.wait()
+    finally:
+        process.kill()  # Its own jobs end with the run, so it has nothing to tidy.
+        process.wait()
+
+
+def _follow(output: IO[bytes], path: Path, display: Display) -> None:
+    """This process writes the log, so that it is the one to notice a full disk."""
+    shown = 0.0
+    with path.open("wb") as log, output, display.bar:
+        while True:
+            if select.select([output], [], [], POLL_SECONDS)[0]:
+                if not (text := os.read(output.fileno(), 1 << 16)):
+                    return display.update()
+                log.write(text)
+            if time.monotonic() - shown > POLL_SECONDS:
+                log.flush()
+                display.update()
+                shown = time.monotonic()

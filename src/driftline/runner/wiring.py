@@ -59,7 +59,12 @@ class Jobs:
 
         def outputs(wildcards: Any) -> list[str]:
             job = self.job(wildcards)
-            return [self._input(each, job) for each in sorted(job.needs) if kind_of(each) in kinds]
+            own = [each for each in sorted(job.needs) if kind_of(each) in kinds]
+            paths = {each: local(self.workflow.output_of(each)) for each in own}
+            # A job with all its results need not run again, whatever else those jobs have to make.
+            jobs = self.workflow.plan(self.kind).jobs if own else {}
+            busy = [paths.pop(each) for each in own if job.is_done and not jobs[each].is_done]
+            return [*paths.values(), *_after(busy, job)]
 
         return outputs
 
@@ -74,7 +79,7 @@ class Jobs:
         is_lone = self.kind == "fit" and len(job.needs) == 1 and "score" not in workflow.wanted
         if is_lone or not workflow.snakemake.is_main_process:
             return []
-        return [ancient(local(workflow.output_of(n))) for n in workflow.plan().surveys_of(job)]
+        return _after([*map(workflow.output_of, workflow.plan().surveys_of(job))], job)
 
     def priority(self, wildcards: Any) -> int:
         is_main = self.workflow.snakemake.is_main_process
@@ -110,15 +115,6 @@ class Jobs:
             partition = given if isinstance(given, str) else site.partition_for(job.gpu)
         return cluster.request(self.rule, job, attempt, partition)
 
-    def _input(self, needed: str, by: Job) -> str:
-        """A job with all its results need not run again, whatever else that job has to make."""
-        path = local(self.workflow.output_of(needed))
-        return (
-            ancient(path)
-            if by.is_done and not self.workflow.plan(self.kind).jobs[needed].is_done
-            else path
-        )
-
     def _rule(self, name: str) -> Any:
         return getattr(self.workflow.rules, name).rule
 
@@ -143,17 +139,16 @@ class Publishing(Jobs):
                 Path(each.apply_wildcards(dict(wildcards.items())))
                 for each in self._rule(self.rule).output
             ]
-            if plan.is_written:
-                plan.date_publishing(name, wanted, needs, outputs, is_done)
             self._jobs[name] = Job(needs=needs, is_done=is_done)
+            if plan.is_written:
+                plan.write_recipe(name, {"wanted": wanted}, self._jobs[name], outputs)
         return self._jobs[name]
 
     def whole(self, wildcards: Any) -> list[str]:
         """If the whole report is to be published too, that goes first, so none is half replaced."""
         plan, page = self.workflow.plan(), self.workflow.rules.publish.output.page
-        return (
-            [ancient(local(page))] if PUBLISH in self.workflow.wanted or plan.is_published else []
-        )
+        is_whole = PUBLISH in self.workflow.wanted or plan.is_published
+        return _after([str(page)] if is_whole else [], self.job(wildcards))
 
     def _tasks(self, wanted: str) -> list[str]:
         graph = self.workflow.plan().graph
@@ -170,6 +165,11 @@ class Publishing(Jobs):
         folder, _, figure = file.partition("/")
         task = f"figures/{kind_of_figure(figure, datasets)}" if folder == "figures" else "tables"
         return [f"{study}/{task}" if study else task]
+
+
+def _after(paths: list[str], job: Job) -> list[str]:
+    """Inputs that only set the order. One that has yet to be made would still rerun a job."""
+    return [ancient(local(path)) for path in paths if not job.is_done or Path(path).exists()]
 
 
 def awaited(workflow: Workflow, what: str) -> list[str]:

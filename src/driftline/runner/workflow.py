@@ -40,6 +40,7 @@ class Workflow:
         """The arguments are the Snakefile's globals. Parsing writes nothing, and reads no data."""
         self.snakemake, self.rules, self.checkpoints = snakemake, rules, checkpoints
         self.is_module = not snakemake.modifier.is_main_snakefile()
+        self.leads = not snakemake.default_target  # A workflow that imports this keeps its own.
         self.options = {key: config[key] for key in OPTIONS if key in config}
         self.wildcards: dict[str, tuple[str, ...]] = {}  # of each rule, as in its jobs' names
         self.wanted: set[str] = set()  # the kinds of job that Snakemake has asked about so far
@@ -76,8 +77,8 @@ class Workflow:
                 f"Snakemake would read {out / self.name} as a wildcard. Drop the braces."
             )
         self.results, self.work = str(out / self.name), str(out / WORK / self.name)
-        own = ("index.html", "claims.csv") if self.collection else ("report.html", "timings.csv")
-        self.page, *self.beside_page = *own, *(() if self.collection else ["contents.json"])
+        self.page = "index.html" if self.collection else "report.html"
+        self.beside_page = ["claims.csv"] if self.collection else ["timings.csv", "contents.json"]
         listed = [name for study in self._studies for entry in study.methods for name in entry]
         self.methods = [*dict.fromkeys(map(rule_word, map(str.lower, self.only or listed)))]
 
@@ -102,7 +103,10 @@ class Workflow:
 
     @property
     def is_dry(self) -> bool:
-        return not self.snakemake.executor_plugin or self.snakemake.dryrun or self.snakemake.touch
+        """So is the Snakemake that a job starts, which asks about the rules around its own."""
+        snakemake = self.snakemake
+        runs = snakemake.executor_plugin and not snakemake.dryrun and not snakemake.touch
+        return not (runs and snakemake.is_main_process)
 
     def output_of(self, job: str) -> str:
         rule, *values = job.split("/")
@@ -116,7 +120,7 @@ class Workflow:
         known, so that none is queued for a stored result, and their inputs' sizes.
         """
         if not self._plan:
-            if self.files_from_rules:
+            if self.snakemake.is_main_process and self.files_from_rules:
                 self.checkpoints.gather.get(what="files")
             self._make_plan()
         assert self._plan
@@ -175,10 +179,12 @@ class Workflow:
                 if not self.is_dry and expansion.downloads:
                     expansion.cache.check_room(expansion.cache.bytes_left(expansion.downloads))
                 # Beside a run of this study, a dry run goes by that one's recipes.
-                if not self.is_dry or self.options.get("driven"):
-                    plan.write(self.is_dry, bool(self.cluster))
-                elif free := try_lock(workspace.work / "lock"):
-                    stack.enter_context(free)
+                is_free = not self.is_dry or (
+                    self.options.get("driven") and snakemake.is_main_process
+                )
+                if not is_free and (held := try_lock(workspace.work / "lock")):
+                    is_free = bool(stack.enter_context(held))
+                if is_free and snakemake.is_main_process:
                     plan.write(self.is_dry, bool(self.cluster))
         for line in (
             []

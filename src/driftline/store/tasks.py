@@ -35,6 +35,7 @@ class Task:
     job: str = ""
     subject: str = ""  # what an error message is about
     seconds: float = 0  # rough CPU time, if it is slow
+    grows: bool = True  # That time is for a usual input, and grows with it.
     resumes: bool = False  # Its step is given a `checkpoint` path.
     gpu: bool = False
 

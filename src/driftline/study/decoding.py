@@ -16,6 +16,8 @@ from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import plain
 
+EMBEDDING_SECONDS = 1.5
+
 
 class Decoded(NamedTuple):
     day: DayTasks
@@ -132,6 +134,7 @@ class Decoder:
             link=f"{self.builder.word(self.run.label, of)}.safetensors",
             settings=settings,
             inputs={"features": features},
+            seconds=EMBEDDING_SECONDS,
         )
 
     def _predict(self, day: DayTasks, handed: dict[str, str], model: list[str]) -> Decoded:
@@ -180,7 +183,11 @@ class Decoder:
         call |= _with_settings(stage, options if chosen else options[0])
         scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda", "resumes": stage.trains}
         if stage.trains:
-            scheduling["seconds"] = self.study.seeds * stage.seconds_with(options)
+            is_adapt, fit = which == "adapt_settings", self.run.method.fit
+            model = fit.step_cost(vars(self.run.fit_settings)) if is_adapt else 1
+            slowest = max(stage.seconds_with(each, model, scheduling["gpu"]) for each in options)
+            scheduling["seconds"] = self.study.seeds * slowest
+            scheduling["grows"] = stage.grows_with_data(options[0])
         # A tuned run waits for its candidates, so it cannot be in their stack.
         if stage.stacks is not None and not self.choice and self.study.cases_in_a_stack > 1:
             fixed = {key: value for key, value in options[0].items() if key not in stage.stacks}

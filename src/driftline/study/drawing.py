@@ -27,6 +27,7 @@ def add_drawing(builder: Builder, settings: dict[str, Any], datasets: list[dict[
     study = builder.within()
     seconds = DRAWING_SECONDS * sum(len(each["targets"]) for each in settings["descriptions"])
     common = {key: settings[key] for key in ("name", "descriptions")}
+    named = common | {"descriptions": [{"name": each["name"]} for each in settings["descriptions"]]}
     tables = builder.add(
         "tables",
         "tables:tables",
@@ -42,7 +43,7 @@ def add_drawing(builder: Builder, settings: dict[str, Any], datasets: list[dict[
             "figures:figures",
             job=("draw", study, kind),
             link="",
-            settings=common | {"kind": kind},
+            settings=(named if kind == "data" else common) | {"kind": kind},
             inputs={"datasets": [_only(each, wanted) for each in datasets]},
             seconds=seconds,
         )

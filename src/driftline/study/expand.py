@@ -133,9 +133,9 @@ class _Expander:
         add_drawing(builder, settings, [each.inputs for each in datasets])
         self.timed += [row | {"folder": inside} for each in datasets for row in each.timed]
         days = [day for each in found.values() for day in each.days + each.others]
-        lacking = []
-        for each in downloads_for(days):
-            (lacking if self.cache.lacks(each) else self.cached).append(each)
+        lacking: list[Download] = []
+        for download in downloads_for(days):
+            (lacking if self.cache.lacks(download) else self.cached).append(download)
         return name, lacking
 
     def finished(self, name: str, downloads: list[Download]) -> Expansion:
