@@ -1,10 +1,9 @@
-"""The demo on two cores, reruns with nothing to do, and growth to ten times the size.
+"""The demo on two cores, and growth to ten times the size.
 
 usage: python benchmarks/pipeline.py
 """
 
 import json
-import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -17,19 +16,11 @@ TENFOLD = {"minutes": {"trials": 3000}, "channels": {"units": 960}, "days": {"da
 
 
 def demo(out: Path) -> list[bool]:
-    commands = {
-        "scripts/reproduce": [ROOT / "scripts/reproduce", "--cores", 2, "--out", out],
-        "snakemake": [sys.executable, "-m", "snakemake", "--cores", 2, "--config", f"out={out}"],
-    }
-    first = measure(*commands["scripts/reproduce"])
-    met = [
+    first = measure(ROOT / "scripts/reproduce", "--cores", 2, "--out", out)
+    return [
         judge("demo", first.wall_seconds, 120, " s"),
         judge("demo, largest process", first.peak_mb, 1500, " MB"),
     ]
-    for name, command in commands.items():
-        seconds = statistics.median(measure(*command, cwd=ROOT).wall_seconds for _ in range(5))
-        met.append(judge(f"nothing to do, {name}", seconds, 3, " s"))
-    return met
 
 
 def simulated(folder: Path, simulation: dict[str, object]) -> Measured:

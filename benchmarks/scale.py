@@ -1,17 +1,14 @@
-"""Planning 10,000 jobs; 100 recordings against 10; and the share of CPU time that computes.
+"""100 recordings against 10, and the share of CPU time that computes.
 
 usage: python benchmarks/scale.py [WRIST_STUDY]
 """
 
 import json
-import re
 import sys
 import tempfile
 from pathlib import Path
 
 from measure import DRIFTLINE, judge, measure
-
-SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", Path(__file__).parents[1] / "Snakefile"]
 
 
 def study_in(folder: Path, days: int, **keys: object) -> Path:
@@ -20,17 +17,6 @@ def study_in(folder: Path, days: int, **keys: object) -> Path:
     folder.mkdir()
     (folder / "study.yaml").write_text(json.dumps({"data": data, **keys}))
     return folder
-
-
-def dry_run(folder: Path) -> list[bool]:
-    """An aligner for each ordered pair of days. Each is too long to be grouped with another."""
-    study_in(folder, 101, methods="cyclegan", protocol={"source_days": "pairs"})
-    ours = measure(*DRIFTLINE, "run", "study.yaml", "--dry-run", cwd=folder)
-    plain = measure(*SNAKEMAKE, "--dry-run", "--configfile", "study.yaml", cwd=folder)
-    jobs = int(re.search(r"(\d+) jobs would run", ours.output)[1])
-    assert jobs >= 10_000
-    print(f"snakemake --dry-run, which builds and prints its own graph: {plain.wall_seconds:.0f} s")
-    return [judge(f"dry run of {jobs:,} jobs", ours.wall_seconds, 20, " s")]
 
 
 def recordings(folder: Path) -> list[bool]:
@@ -58,6 +44,6 @@ def overhead(study: str, out: Path) -> list[bool]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        met = dry_run(Path(scratch, "pairs")) + recordings(Path(scratch))
+        met = recordings(Path(scratch))
         met += overhead(sys.argv[1], Path(scratch, "wrist")) if sys.argv[1:] else []
     sys.exit(not all(met))

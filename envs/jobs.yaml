@@ -1,5 +1,5 @@
 # The jobs' libraries under --software-deployment-method conda, at the versions in constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

@@ -22,7 +22,8 @@ def overview(recording: xr.Dataset) -> Bundle:
     valid, unit = recording.valid.to_numpy(), recording.signal.attrs["unit"]
     total = np.zeros(recording.sizes["channel"])
     lowest, highest = total + np.inf, total - np.inf
-    by_bin, marks, quantum, sketch = [], fingerprints.NONE, 0, np.zeros((0, 0))
+    by_bin, moving = [], []
+    marks, quantum, sketch = fingerprints.NONE, 0, np.zeros((0, 0))
     for first in range(0, len(valid), BINS_IN_A_CHUNK):
         bins = slice(first, first + BINS_IN_A_CHUNK)
         values = recording.signal[bins].to_numpy()[valid[bins]].astype(np.float32, copy=False)
@@ -33,6 +34,7 @@ def overview(recording: xr.Dataset) -> Bundle:
         by_bin.append(
             bin_magnitudes(np.diff(values, axis=0) if recording.attrs["is_waveform"] else values)
         )
+        moving.append((values != np.roll(values, 1, axis=0)).any(axis=1))  # or else it is frozen
         marks = fingerprints.sampled(np.vstack([marks, fingerprints.fingerprints(values)]))
         sketch = max(sketch, fingerprints.sketch(values), key=len)
         if unit == "spikes" and quantum != 1:
@@ -42,7 +44,9 @@ def overview(recording: xr.Dataset) -> Bundle:
     alive = (highest > lowest) & ((level >= ALIVE_HZ) | (unit != "spikes"))
     active, magnitudes = np.hstack(by_bin)
     magnitude = float(np.median(magnitudes[active > 0])) if active.any() else 0.0
-    far_off = np.abs(np.log(magnitudes[active > 0] / magnitude)) > np.log(OTHER_UNITS)
+    far_off = np.abs(np.log(magnitudes[(active > 0) & np.hstack(moving)] / magnitude)) > np.log(
+        OTHER_UNITS
+    )
     return Bundle(
         {"level": level, "alive": alive, "fingerprints": marks, "sketch": sketch},
         recording.attrs

@@ -86,7 +86,16 @@ def run_study(
         how = "was killed" if status < 0 else "refused its arguments"
         raise InputError(f"Snakemake {how}. Finished work is stored for the next run.")
     if status:
-        where = "See above." if passed_on else f"Its log: {workspace.snakemake_log}"
+        last = (
+            workspace.snakemake_log.read_text("utf-8", "replace").splitlines()[-8:]
+            if not passed_on
+            else []
+        )
+        where = (
+            "\n  ".join([f"Its log, {workspace.snakemake_log}, ends:", *last])
+            if last
+            else "See above."
+        )
         raise InputError(error or f"Snakemake stopped, although no job failed. {where}")
     if is_published or not passed_on:
         printout.check_none_left_out(expansion)
