@@ -11,7 +11,7 @@ min_version("9.27")
 collect_less()  # Collecting would take a quarter of the time on a large graph.
 
 study = Workflow(workflow, config, rules, checkpoints)
-RESULTS, WORK = study.results, study.work
+RESULTS, WORK = study.request.results, study.request.work
 # Snakemake would read braces in the installation's path as a wildcard.
 ENVIRONMENT = None if "{" in workflow.current_basedir.get_path_or_uri(True) else "../envs/jobs.yaml"
 RUN = "{params.python} -m driftline.runner.job {input.recipe:q} > {log:q} 2>&1"

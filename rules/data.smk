@@ -1,5 +1,5 @@
 checkpoint gather:
-    """Wait for what planning must see: files that other rules make or, on a cluster, the parts."""
+    """Wait for what planning must see: files that other rules make or, on a cluster, bins and parts."""
     input:
         awaited=lambda wildcards: awaited(study, wildcards.what),
     output:

@@ -1,4 +1,4 @@
-for method in study.methods:
+for method in study.request.methods:
     jobs = Jobs(study, f"fit_{method}", "variant", "target")
 
     rule:

@@ -8,8 +8,8 @@ rule publish:
         recipe=jobs.recipe,
         report=jobs.needs("report", "index"),
     output:
-        page=update(f"{RESULTS}/{study.page}"),
-        others=[update(f"{RESULTS}/{name}") for name in study.beside_page],
+        page=update(f"{RESULTS}/{study.request.page}"),
+        others=[update(f"{RESULTS}/{name}") for name in study.request.beside_page],
     log:
         jobs.log,
     benchmark:

@@ -133,9 +133,11 @@ def lab(local, tmp_path):
 
 def test_stored_work_is_not_queued_and_a_job_lost_to_pre_emption_is(slurm, lab, monkeypatch):
     monkeypatch.setenv("DRIFTLINE_POLL_SECONDS", "1.5")
+    (gathered := lab / "results/.work/small/gathered/bin").parent.mkdir(parents=True)
+    gathered.touch()  # as by an earlier run
     slurm.arrange(["rule_bin", "PREEMPTED"])
     command("run", "study.yaml", "--slurm", "--", *HURRY, cwd=lab)
-    assert slurm.rules == ["bin", "bin", "split", "survey"]
+    assert slurm.rules == ["bin", "bin"]
     assert (lab / "results/small/report.html").exists()
 
 

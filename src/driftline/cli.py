@@ -88,11 +88,9 @@ def run(
         workspace = Workspace(out.absolute(), expansion.name)
         show_plan(expansion, plan_jobs(expansion, workspace.store), workspace, cluster, console)
         return
-    config = {"study": str(path.absolute()), "out": str(out), "only": only, "rehearse": rehearse}
+    config = {"study": str(path.absolute()), "out": str(out), "only": methods, "rehearse": rehearse}
     arguments = ["--profile", str(PROFILE)] * slurm + ["--cores", str(cores or _usable_cores())]
-    run_study(
-        expansion, config | given | {"slurm": slurm}, arguments, context.obj or [], slurm, console
-    )
+    run_study(expansion, config | given, arguments, context.obj or [], slurm, console)
 
 
 @app.command()

@@ -125,7 +125,7 @@ def queued(workspace: Workspace) -> dict[str, str] | None:
     }
 
 
-def watch(workspace: Workspace, executor: Any, say: Callable[[str], None]) -> None:
+def watch(workspace: Workspace, snakemake: Any, say: Callable[[str], None]) -> None:
     """Says why jobs wait, and fails those that SLURM has dropped, so that they are tried again.
 
     Snakemake would wait for ever on one that is pre-empted and not requeued.
@@ -134,8 +134,9 @@ def watch(workspace: Workspace, executor: Any, say: Callable[[str], None]) -> No
     said, absences = "", Counter[str]()
     while True:
         time.sleep(pause)
-        if (jobs := queued(workspace)) is None:
+        if not snakemake.scheduler or (jobs := queued(workspace)) is None:
             continue
+        executor = snakemake.scheduler._executor  # It has no public way to drop a job.
         reasons = Counter(filter(None, jobs.values()))
         text = ", ".join(f"{count} for {reason}" for reason, count in sorted(reasons.items()))
         if text not in ("", said):

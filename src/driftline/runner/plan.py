@@ -9,7 +9,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,12 @@ class Plan:
         for each in present:
             if links.made_at(each) >= (planned := path.stat().st_mtime):
                 links.set_made_at(each, planned - 1)
+
+    def updated_expansion(self) -> Expansion:
+        """With what this run has fetched and made, once every recording is binned."""
+        old = self.expansion
+        graph = self.workspace.graph_of(read_json(self.workspace.plan), self.jobs)
+        return replace(old, graph=graph, downloads=[], cached=old.cached + old.downloads)
 
     def surveys_of(self, job: Job) -> list[str]:
         """Those that check the parts which it reads."""

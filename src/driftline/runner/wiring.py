@@ -29,15 +29,15 @@ class Jobs:
         self.workflow, self.rule, self.kind = workflow, rule, kind_of(rule)
         workflow.wildcards[rule] = wildcards
         self._name = "/".join([rule, *(f"{{{each}}}" for each in wildcards)])
-        self.log = f"{workflow.work}/logs/{self._name}.log"
-        self.benchmark = f"{workflow.work}/benchmarks/{self._name}.tsv"
+        self.log = f"{workflow.request.work}/logs/{self._name}.log"
+        self.benchmark = f"{workflow.request.work}/benchmarks/{self._name}.tsv"
 
     def name(self, wildcards: Any) -> str:
         return self._name.format_map(dict(wildcards.items()))
 
     def job(self, wildcards: Any) -> Job:
         """A compute node does not plan: its recipe is the only input that it needs to know of."""
-        if not self.workflow.snakemake.is_main_process:
+        if not self.workflow.is_main:
             recipe = read_json(self.workflow.workspace.recipe(self.name(wildcards)))
             return Job(gpu=recipe.get("needs_gpu", False))
         self.workflow.wanted.add(self.kind)
@@ -77,22 +77,19 @@ class Jobs:
         """Bad input is refused before any training. A lone model of one day needs no other day."""
         job, workflow = self.job(wildcards), self.workflow
         is_lone = self.kind == "fit" and len(job.needs) == 1 and "score" not in workflow.wanted
-        if is_lone or not workflow.snakemake.is_main_process:
+        if is_lone or not workflow.is_main:
             return []
         return _after([*map(workflow.output_of, workflow.plan().surveys_of(job))], job)
 
     def priority(self, wildcards: Any) -> int:
-        is_main = self.workflow.snakemake.is_main_process
-        return (
-            math.ceil(self.workflow.plan("survey").priorities[self.name(wildcards)])
-            if is_main
-            else 0
-        )
+        if not self.workflow.is_main:
+            return 0
+        return math.ceil(self.workflow.plan("bin").priorities[self.name(wildcards)])
 
     @property
     def resources(self) -> dict[str, Any]:
         """A cluster's setting that is not given stays open to `--default-resources`."""
-        site = cluster.Cluster.of(self.workflow.options)
+        site = self.workflow.site
         found: dict[str, Any] = {
             "runtime": lambda wildcards, attempt: self._request(wildcards, attempt)[0],
             "mem_mb": lambda wildcards, attempt: self._request(wildcards, attempt)[1],
@@ -109,8 +106,8 @@ class Jobs:
         return found
 
     def _request(self, wildcards: Any, attempt: int) -> tuple[int, int]:
-        job, site, partition = self.job(wildcards), self.workflow.cluster, None
-        if site:
+        job, site, partition = self.job(wildcards), self.workflow.site, None
+        if self.workflow.on_slurm:
             given = self._rule(self.rule).resources.get("slurm_partition").raw
             partition = given if isinstance(given, str) else site.partition_for(job.gpu)
         return cluster.request(self.rule, job, attempt, partition)
@@ -152,13 +149,13 @@ class Publishing(Jobs):
 
     def _tasks(self, wanted: str) -> list[str]:
         graph = self.workflow.plan().graph
-        if wanted in ("", "figures"):
-            return (
-                [n for n, t in graph.tasks.items() if t.step.endswith(":figures")]
-                if wanted
-                else [graph.last]
-            )
-        study, _, file = wanted.partition("/") if self.workflow.collection else ("", "", wanted)
+        if not wanted:
+            return [graph.last]
+        if wanted == "figures":
+            return [name for name, task in graph.tasks.items() if task.step.endswith(":figures")]
+        study, _, file = (
+            wanted.partition("/") if self.workflow.request.collection else ("", "", wanted)
+        )
         if study not in (studies := scoring_tasks(graph)):
             raise WorkflowError(f"There is no study '{study}'. {choices(study, studies)}")
         datasets = [each["name"] for each in studies[study].settings["descriptions"]]
@@ -173,7 +170,7 @@ def _after(paths: list[str], job: Job) -> list[str]:
 
 
 def awaited(workflow: Workflow, what: str) -> list[str]:
-    return [*map(local, workflow.files_from_rules if what == "files" else workflow.surveys_awaited)]
+    return [*map(local, workflow.awaited.get(what, []))]
 
 
 def outputs_of(workflow: Workflow, *kinds: str) -> OfJob:

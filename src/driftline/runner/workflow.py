@@ -1,4 +1,4 @@
-"""What the Snakefile knows: the study that its config names and, once a rule asks, the plan."""
+"""A study inside Snakemake: planned when a rule first asks, and concluded by the handlers."""
 
 import atexit
 import os
@@ -14,78 +14,47 @@ from typing import Any
 from snakemake.io import apply_wildcards
 from snakemake.logging import logger
 
-from driftline.errors import InputError, about
+from driftline.errors import InputError
 from driftline.runner import cluster, failures, gpus, lifeline, printout
 from driftline.runner.cluster import Cluster
-from driftline.runner.jobs import kind_of
+from driftline.runner.jobs import PUBLISH, kind_of
 from driftline.runner.plan import Plan
 from driftline.runner.publish import check_publishable
+from driftline.runner.request import Request
 from driftline.runner.session import driving
-from driftline.runner.workspace import WORK, Workspace
-from driftline.sources.local import matches
+from driftline.runner.workspace import Workspace
 from driftline.store.code import PACKAGE, SOURCE_ROOT
 from driftline.store.files import read_json, try_lock, write_json
-from driftline.study.builder import rule_word
-from driftline.study.expand import expand_file
-from driftline.study.load import Config, StudyFile, files_of, load_collection, load_datasets
-from driftline.study.locate import study_file
-from driftline.study.rehearsal import SUFFIX
+from driftline.study.expand import Expansion
 
-OPTIONS = "study", "out", "only", "rehearse", "slurm", "driven", *cluster.SETTINGS
 DOWNLOADS_AT_ONCE = 4
+FIRST_STAGES = ["download", "simulate", "bin", "split"]
 
 
 class Workflow:
     def __init__(self, snakemake: Any, config: Mapping[str, Any], rules: Any, checkpoints: Any):
-        """The arguments are the Snakefile's globals. Parsing writes nothing, and reads no data."""
+        """The arguments are the Snakefile's globals. Parsing it writes nothing."""
         self.snakemake, self.rules, self.checkpoints = snakemake, rules, checkpoints
-        self.is_module = not snakemake.modifier.is_main_snakefile()
+        self.is_main = snakemake.is_main_process  # Others are started for single jobs.
         self.leads = not snakemake.default_target  # A workflow that imports this keeps its own.
-        self.options = {key: config[key] for key in OPTIONS if key in config}
         self.wildcards: dict[str, tuple[str, ...]] = {}  # of each rule, as in its jobs' names
         self.wanted: set[str] = set()  # the kinds of job that Snakemake has asked about so far
+        self.awaited: dict[str, list[str]] = {}  # by each job of the checkpoint `gather`
+        self._passed: set[str] = set()
         self._plan: Plan | None = None
-        self._planned_after, self._held = "", ExitStack()
-        only = self.options.get("only", [])
-        self.only = only.replace(",", " ").split() if isinstance(only, str) else only
-        with self.explaining(early=True):
-            if self.options.get("driven") and snakemake.is_main_process:
-                lifeline.follow()
-            self.file, self.overrides = self._study(config)
-            self._read_names()
-
-    def _study(self, config: Mapping[str, Any]) -> tuple[StudyFile, dict[str, Any]]:
-        """Snakemake has parsed any `--configfile` already, but would take 0824 for a number."""
-        keys = {key: value for key, value in config.items() if key not in OPTIONS}
-        files = [] if self.is_module else self.snakemake.overwrite_configfiles
-        if "study" not in config and files:
-            typed = self.snakemake.config_settings.config
-            return Path(files[-1]), {key: keys[key] for key in keys.keys() & typed.keys()}
-        if "study" not in config and keys.keys() & {"data", "datasets", "studies"}:
-            return Config(keys), {}
-        return study_file(str(config.get("study", "demo"))), keys
-
-    def _read_names(self) -> None:
-        with about(self.file):
-            self.collection = load_collection(self.file)
-            paths = files_of(self.collection, self.file.parent) if self.collection else [self.file]
-            self._studies = [s for p in paths for s in load_datasets(p, self.overrides).values()]
-        self.name = (self.collection or self._studies[0]).name + SUFFIX * self._rehearses
-        out = Path(str(self.options.get("out", "results")))
-        if "{" in str(out / self.name):
-            raise InputError(
-                f"Snakemake would read {out / self.name} as a wildcard. Drop the braces."
-            )
-        self.results, self.work = str(out / self.name), str(out / WORK / self.name)
-        self.page = "index.html" if self.collection else "report.html"
-        self.beside_page = ["claims.csv"] if self.collection else ["timings.csv", "contents.json"]
-        listed = [name for study in self._studies for entry in study.methods for name in entry]
-        self.methods = [*dict.fromkeys(map(rule_word, map(str.lower, self.only or listed)))]
+        self._driven = bool(config.get("driven")) and self.is_main
+        if self._driven:
+            lifeline.follow()
+        files = snakemake.overwrite_configfiles if snakemake.modifier.is_main_snakefile() else []
+        with self._explaining():
+            self.request = Request(config, (files or [""])[-1], snakemake.config_settings.config)
+            self.site = Cluster.of(config)
 
     @cached_property
     def workspace(self) -> Workspace:
         """Under a module's prefix, if there is one."""
-        return Workspace(Path(self.rules.publish.output.page).absolute().parents[1], self.name)
+        page = Path(self.rules.publish.output.page).absolute()
+        return Workspace(page.parents[1], self.request.name)
 
     @property
     def python(self) -> str:
@@ -94,19 +63,10 @@ class Workflow:
             return f"{shlex.quote(sys.executable)} -P"
         return f"PYTHONPATH={shlex.quote(str(self.workspace.work / 'code'))} python -P"
 
-    @cached_property
-    def cluster(self) -> Cluster | None:
-        """Also in a dry run, which has an executor of its own."""
-        settings = getattr(self.snakemake, "executor_settings", None)
-        is_slurm = hasattr(settings, "jobname_prefix") or self.options.get("slurm")
-        return Cluster.of(self.options) if is_slurm else None
-
     @property
-    def is_dry(self) -> bool:
-        """So is the Snakemake that a job starts, which asks about the rules around its own."""
-        snakemake = self.snakemake
-        runs = snakemake.executor_plugin and not snakemake.dryrun and not snakemake.touch
-        return not (runs and snakemake.is_main_process)
+    def on_slurm(self) -> bool:
+        """Also in a dry run, which keeps the settings of the executor that it stands in for."""
+        return hasattr(getattr(self.snakemake, "executor_settings", None), "jobname_prefix")
 
     def output_of(self, job: str) -> str:
         rule, *values = job.split("/")
@@ -114,134 +74,104 @@ class Workflow:
         return apply_wildcards(str(getattr(self.rules, rule).rule.output[0]), wildcards)
 
     def plan(self, kind: str = "") -> Plan:
-        """Waits for a checkpoint while other rules have yet to make the data files.
+        """As jobs of this kind need it, which may be only after a checkpoint.
 
-        On a cluster, so do the jobs after the survey: only once the parts are made are their keys
-        known, so that none is queued for a stored result, and their inputs' sizes.
+        Other rules may have yet to make the data files. And on a cluster, later jobs are planned
+        anew once the recordings and parts are made. Only then are their keys known, so that none is
+        queued for a stored result, and the sizes of their inputs.
         """
         if not self._plan:
-            if self.snakemake.is_main_process and self.files_from_rules:
+            if self.is_main and self.awaited.setdefault("files", self._files_from_rules):
                 self.checkpoints.gather.get(what="files")
-            self._make_plan()
-        assert self._plan
-        is_early = kind in ("download", "simulate", "bin", "split", "survey")
-        if self.surveys_awaited and not is_early and not self._planned_after:
-            self.checkpoints.gather.get(what="parts")
-            self._planned_after = "parts"
-            self._make_plan()
+            self._plan = self._first_plan()
+        earlier = FIRST_STAGES[: FIRST_STAGES.index(kind)] if kind in FIRST_STAGES else FIRST_STAGES
+        for stage in earlier[2:] if self._queues and not self.snakemake.dag_settings.until else ():
+            if stage not in self.awaited:
+                left = (n for n, job in self._plan.jobs.items() if not job.is_done)
+                self.awaited[stage] = [self.output_of(n) for n in left if kind_of(n) == stage]
+            if self.awaited[stage] and stage not in self._passed:
+                self.checkpoints.gather.get(what=stage)
+                self._passed.add(stage)
+                self._plan = self._written(self._plan.updated_expansion())
         return self._plan
 
     @cached_property
-    def files_from_rules(self) -> list[str]:
+    def _files_from_rules(self) -> list[str]:
         """The study's files that another rule makes, as that rule names them."""
-        found, made = [], []
-        for study in [] if self._rehearses else self._studies:
-            for pattern in study.data.files + (
-                study.data.transfer_to.files if study.data.transfer_to else []
-            ):
-                found.append(Path(study.folder, pattern))
-                with suppress(InputError):
-                    found += matches(pattern, Path(study.folder))
-        others = [
-            rule
-            for rule in self.snakemake.rules
-            if self.is_module or rule.name not in self.wildcards
-        ]
-        for path in [each for each in dict.fromkeys(found) if "*" not in str(each)]:
-            names = os.path.relpath(path), str(path)
-            made += [name for name in names if any(rule.is_producer(name) for rule in others)][:1]
-        return made
+        names = (n for p in self.request.data_files() for n in (os.path.relpath(p), str(p)))
+        made = (n for n in names if any(rule.is_producer(n) for rule in self.snakemake.rules))
+        return [*{Path(name).absolute(): name for name in reversed([*made])}.values()]
 
-    @cached_property
-    def surveys_awaited(self) -> list[str]:
-        assert self._plan
-        if not self.cluster or self.is_dry or self.snakemake.dag_settings.until:
-            return []
-        jobs = self._plan.jobs.items()
-        return [self.output_of(n) for n, job in jobs if kind_of(n) == "survey" and not job.is_done]
-
-    def _make_plan(self) -> None:
-        workspace, snakemake = self.workspace, self.snakemake
-        with self.explaining():
-            if self._plan:
-                expansion = self._plan.expansion
-                expansion.downloads.clear()
-                graph = workspace.graph_of(read_json(workspace.plan), self._plan.jobs)
-                expansion.graph.results.update(graph.results)
-                expansion.cached.extend(j.download for j in self._plan.jobs.values() if j.download)
-            else:
-                pick = (self.cluster or gpus).pick_device
-                expansion = expand_file(self.file, self.only, self.overrides, self._rehearses, pick)
-                if not self.is_dry:
-                    self._start()
-            with workspace.keeping_out_gc(), ExitStack() as stack:
-                plan = Plan(expansion, workspace, lambda job: Path(self.output_of(job)).absolute())
-                if not self.is_dry and expansion.downloads:
+    def _first_plan(self) -> Plan:
+        snakemake, workspace = self.snakemake, self.workspace
+        with self._explaining():
+            expansion = self.request.expand((self.site if self.on_slurm else gpus).pick_device)
+            if self._runs:
+                self._edited = check_publishable(workspace)
+                if expansion.downloads:
                     expansion.cache.check_room(expansion.cache.bytes_left(expansion.downloads))
-                # Beside a run of this study, a dry run goes by that one's recipes.
-                is_free = not self.is_dry or (
-                    self.options.get("driven") and snakemake.is_main_process
-                )
-                if not is_free and (held := try_lock(workspace.work / "lock")):
-                    is_free = bool(stack.enter_context(held))
-                if is_free and snakemake.is_main_process:
-                    plan.write(self.is_dry, bool(self.cluster))
-        for line in (
-            []
-            if self._plan or self.options.get("driven")
-            else printout.outlook(expansion, plan.jobs)
-        ):
+                self._start()
+        plan, totals = self._written(expansion), {"downloads": DOWNLOADS_AT_ONCE}
+        for line in [] if self._driven else printout.outlook(expansion, plan.jobs):
             logger.info(line)
-        self._plan = plan
-        snakemake.iocache.clear()
-        totals = {"downloads": DOWNLOADS_AT_ONCE}
-        if not self.cluster and any(job.gpu for job in plan.jobs.values()):
+        if not self.on_slurm and any(job.gpu for job in plan.jobs.values()):
             totals["gpu"] = gpus.JOBS_ON_A_GPU * len(gpus.visible())
         for name in totals.keys() - snakemake.global_resources.keys():
             snakemake.register_resource(name, totals[name])
+        return plan
+
+    def _written(self, expansion: Expansion) -> Plan:
+        workspace = self.workspace
+        with self._explaining(), workspace.keeping_out_gc(), ExitStack() as stack:
+            plan = Plan(expansion, workspace, lambda job: Path(self.output_of(job)).absolute())
+            # Beside a run of this study, a dry run goes by that one's recipes.
+            if free := self.is_main and try_lock(workspace.work / "lock"):
+                stack.enter_context(free)
+            if free or self._runs or self._driven:
+                plan.write(is_dry=not self._runs, on_cluster=self.on_slurm)
+        self.snakemake.iocache.clear()
+        return plan
 
     def _start(self) -> None:
-        workspace = self.workspace
-        self._edited = check_publishable(workspace)
-        if not self.options.get("driven"):
-            os.environ.update(self._held.enter_context(driving(workspace, bool(self.cluster))))
-            atexit.register(self._held.close)
+        workspace, held = self.workspace, ExitStack()
+        if not self._driven:
+            os.environ.update(held.enter_context(driving(workspace, self.on_slurm)))
+            atexit.register(held.close)
         if self._uses_conda:
             (link := workspace.work / "code" / PACKAGE).parent.mkdir(exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(SOURCE_ROOT / PACKAGE)
-        if self.cluster and not (settings := self.snakemake.executor_settings).jobname_prefix:
+        if self.on_slurm and not (settings := self.snakemake.executor_settings).jobname_prefix:
             settings.jobname_prefix = cluster.job_prefix(workspace)
             workspace.submitted.touch()
-            threading.Thread(target=self._watch_queue, daemon=True).start()
-
-    def _watch_queue(self) -> None:
-        while not self.snakemake.scheduler:
-            threading.Event().wait(0.1)
-        cluster.watch(self.workspace, self.snakemake.scheduler._executor, logger.warning)
+            arguments = workspace, self.snakemake, logger.warning
+            threading.Thread(target=cluster.watch, args=arguments, daemon=True).start()
 
     def succeeded(self) -> None:
-        if self._plan and not self.options.get("driven") and "publish" in self.wanted:
-            with self.explaining():
+        if self._plan and self.workspace.receipts([PUBLISH]) and not self._driven:
+            with self._explaining():
                 self._say_published()
                 printout.check_none_left_out(self._plan.expansion)
 
-    def failed(self, log: str | list[str]) -> None:
+    def failed(self, logs: list[str]) -> None:
         """With --keep-going, all that did not wait for a failed job is done by now."""
-        scheduler, log_file = (
+        scheduler, log, page = (
             self.snakemake.scheduler,
-            Path(log if isinstance(log, str) else log[0]),
+            Path(logs[0]),
+            self.rules.publish.output.page,
         )
-        recipes = [job.input.recipe for job in scheduler.failed if job.input.get("recipe")]
-        jobs = [read_json(Path(each))["job"] for each in recipes]
-        if not self._plan or not jobs or scheduler.running:
+        recipes = [Path(job.input.get("recipe", "")).absolute() for job in scheduler.failed]
+        jobs = [read_json(p)["job"] for p in recipes if p.is_relative_to(self.workspace.work)]
+        if not self._plan or not jobs or scheduler.running:  # The last is after Ctrl-C.
             return
-        with self.explaining():
-            if not scheduler.keepgoing or "publish" not in self.wanted:
-                found = failures.failures_of(jobs, self._plan.graph, self.workspace, log_file)
+        with self._explaining():
+            if not scheduler.keepgoing or not any(
+                page in j.output for j in scheduler.remaining_jobs
+            ):
+                found = failures.failures_of(jobs, self._plan.graph, self.workspace, log)
                 raise InputError(failures.described(found))
-            error = failures.publish_with_gaps(jobs, self.workspace, log_file, bool(self.cluster))
-            if not self.options.get("driven"):
+            error = failures.publish_with_gaps(jobs, self.workspace, log, self.on_slurm)
+            if not self._driven:
                 self._say_published()
             raise InputError(error)
 
@@ -250,23 +180,27 @@ class Workflow:
         print(*lines, f"Report: {self.rules.publish.output.page}", sep="\n", file=sys.stderr)
 
     @contextmanager
-    def explaining(self, early: bool = False) -> Iterator[None]:
+    def _explaining(self) -> Iterator[None]:
         """One line, in place of Snakemake's traceback."""
         try:
             yield
         except (InputError, OSError) as error:
-            if self.options.get("driven") and not early:
+            if self._driven and self.wildcards:
                 with suppress(OSError):
                     write_json(self.workspace.error, str(error))
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(1)
 
     @property
-    def _rehearses(self) -> bool:
-        return bool(self.options.get("rehearse"))
+    def _runs(self) -> bool:
+        snakemake = self.snakemake
+        is_dry = not snakemake.executor_plugin or snakemake.dryrun or snakemake.touch
+        return self.is_main and not is_dry
+
+    @property
+    def _queues(self) -> bool:
+        return self._runs and self.on_slurm
 
     @property
     def _uses_conda(self) -> bool:
-        return any(
-            str(each) == "conda" for each in self.snakemake.deployment_settings.deployment_method
-        )
+        return "conda" in map(str, self.snakemake.deployment_settings.deployment_method)
