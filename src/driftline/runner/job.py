@@ -113,6 +113,10 @@ def main() -> None:
     choice = recipe.get("gpus")
     with gpus.claim(choice, workspace.gpu_claims) if choice else nullcontext():
         Runner(workspace, recipe).run()
+    # Unloading torch takes as long as a quick job's work. A user's class may have files to close.
+    if not any(task["root"] for task in recipe.get("graph", {}).get("tasks", {}).values()):
+        sys.stdout.flush()
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from driftline.study.runs import Run
 from driftline.study.schema import Study
 from driftline.study.validation import plain
 
-EMBEDDING_SECONDS = 1.5
+EMBEDDING_SECONDS = 1.0
 
 
 class Decoded(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 from driftline.study.builder import Builder
 
-DRAWING_SECONDS = 2  # for a target's tables, or its figures of one kind
+SECONDS_A_TARGET = {"tables": 0.3, "data": 0.2, "scores": 2, "features": 1}
 # What each kind of figure reads of a data set; None stands for all of it.
 FIGURES = {
     "data": ("survey",),
@@ -25,7 +25,7 @@ OF_FEATURES = (
 def add_drawing(builder: Builder, settings: dict[str, Any], datasets: list[dict[str, Any]]) -> None:
     """`settings` has a `name`, the data sets' `descriptions`, and what a paper `published`."""
     study = builder.within()
-    seconds = DRAWING_SECONDS * sum(len(each["targets"]) for each in settings["descriptions"])
+    targets = sum(len(each["targets"]) for each in settings["descriptions"])
     common = {key: settings[key] for key in ("name", "descriptions")}
     named = common | {"descriptions": [{"name": each["name"]} for each in settings["descriptions"]]}
     tables = builder.add(
@@ -35,7 +35,7 @@ def add_drawing(builder: Builder, settings: dict[str, Any], datasets: list[dict[
         link="",
         settings=common | {"published": settings["published"]},
         inputs={"datasets": [_only(each, TABLES) for each in datasets]},
-        seconds=seconds,
+        seconds=SECONDS_A_TARGET["tables"] * targets,
     )
     figures = [
         builder.add(
@@ -45,7 +45,7 @@ def add_drawing(builder: Builder, settings: dict[str, Any], datasets: list[dict[
             link="",
             settings=(named if kind == "data" else common) | {"kind": kind},
             inputs={"datasets": [_only(each, wanted) for each in datasets]},
-            seconds=seconds,
+            seconds=SECONDS_A_TARGET[kind] * targets,
         )
         for kind, wanted in FIGURES.items()
     ]
