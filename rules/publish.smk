@@ -41,7 +41,7 @@ rule publish_file:
     benchmark:
         jobs.benchmark
     wildcard_constraints:
-        file=r"([^/]+/)?(scores\.csv|tables/[^/]+|figures/[^/]+)",
+        file=r"([^/]+/)?(scores\.csv|tables/[^/]+|figures/[^/]+)|[^/]+/report\.html",
     localrule: True
     conda:
         ENVIRONMENT

@@ -145,6 +145,17 @@ def test_a_file_left_from_before_an_edit_is_not_used(lab):
     assert "publish" in jobs_in(snakemake(lab, "--dry-run"))
 
 
+def test_a_job_is_not_passed_over_behind_one_that_is_done(lab):
+    """Snakemake skips what lies after any job that it will run, unless that job triggers it."""
+    (lab / "data/day9.nwb").unlink()
+    write_study(lab, methods=[{"wiener": {"taps": 2}}, METHODS[1]])
+    model = f"{RESULTS}/models/wiener/default/position/all-days"
+    assert jobs_in(snakemake(lab, model)) == {"survey": 1, "fit_wiener": 1, "adapt_wiener": 1}
+    write_study(lab, methods=METHODS)  # Its model is stored, but the link leads to the other.
+    assert "fit_wiener" in jobs_in(snakemake(lab, model, "--dry-run"))
+    assert jobs_in(snakemake(lab, model, "--config", "rehearse=false")) == {}
+
+
 def test_until_forcerun_resources_and_directory(fresh, lab, finished, tmp_path):
     assert jobs_in(snakemake(fresh, "--until", "split", "--dry-run")) == {"bin": 3, "split": 3}
     done = snakemake(lab, "--forcerun", "tables", "--set-resources", "tables:runtime=77")
@@ -184,8 +195,9 @@ def test_a_file_of_the_users_among_the_links_is_never_deleted(lab):
     done = snakemake(lab, "--forceall", check=False)
     assert (done.returncode, f"did not write {inside}" in done.stderr) == (1, True)
     inside.unlink()
+    copy = shutil.copytree(lab / RESULTS / "recordings/day0.zarr", stray.with_name("kept.zarr"))
     snakemake(lab)
-    assert stray.exists()
+    assert (stray.exists(), (copy / "signal").is_dir()) == (True, True)
 
 
 def test_a_labs_own_workflow_imports_it_as_the_manual_says(simulated_days, tmp_path):
@@ -215,6 +227,14 @@ def test_a_labs_own_workflow_imports_it_as_the_manual_says(simulated_days, tmp_p
     assert (days(), "rule best" in done.stderr) == ({"0", "9"}, True)
     assert "rule decoding_fit" not in done.stderr
     assert "Nothing to be done" in run().stderr
+    model = "decoding/results/lab/models/wiener/default/position/fit.safetensors"
+    assert "Nothing to be done" in run(model).stderr
+
+    # With the report too, and from results that are all stored.
+    both = "decoding/results/lab/report.html", "best.txt"
+    run(*both)
+    shutil.copyfile(simulated_days / "day1.nwb", tmp_path / "raw/friday.dat")
+    assert ("rule best" in run(*both).stderr, days()) == (True, {"0", "1"})
 
 
 def test_the_rules_declare_every_job_that_a_job_reads(tmp_path):

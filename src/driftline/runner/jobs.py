@@ -22,6 +22,7 @@ QUICK_TASK_SECONDS, QUICK_SECONDS_A_MB = 0.2, 0.1
 class Job:
     tasks: list[str] = field(default_factory=list)
     needs: set[str] = field(default_factory=set)  # other jobs
+    surveys: set[str] = field(default_factory=set)  # that check its parts, before it trains
     files: list[str] = field(default_factory=list)  # the user's own
     download: Download | None = None
     is_done: bool = True  # All that it makes is in the store, or in the download cache.
@@ -72,7 +73,13 @@ def plan_jobs(expansion: Expansion, store: Store) -> dict[str, Job]:
             job.seconds += QUICK_TASK_SECONDS + QUICK_SECONDS_A_MB * sum(sizes)
             job.is_done, job.gpu = False, job.gpu or task.gpu
             job.input_mb = max(job.input_mb, sum(sizes))
-    order = TopologicalSorter({name: job.needs for name, job in jobs.items()}).static_order()
+    surveys = {name: job.needs for name, job in jobs.items() if kind_of(name) == "survey"}
+    for name, job in jobs.items():
+        if kind_of(name) in ("fit", "adapt"):
+            job.surveys = {each for each, parts in surveys.items() if job.needs & parts}
+    order = TopologicalSorter(
+        {n: job.needs | job.surveys for n, job in jobs.items()}
+    ).static_order()
     return {name: jobs[name] for name in order}
 
 

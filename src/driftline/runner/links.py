@@ -34,23 +34,25 @@ def place(links: Links) -> None:
         link.symlink_to(target)
 
 
-def clear(path: Path, kept: Container[Path], store: Store, known: Container[str]) -> list[Path]:
+def clear(
+    path: Path, kept: Container[Path], named: Container[Path], store: Store, known: Container[str]
+) -> list[Path]:
     """Removes the links at or under `path` that are not `kept`, and returns what is not ours.
 
-    Copying a folder may have turned links into copies, whose digests are stored or `known`.
+    Copying a folder may have turned the `named` links into copies of stored or `known` objects.
     """
     if path.is_symlink():
         if not OWN_NAME.fullmatch(path.readlink().name):
             return [path]
         if path not in kept:
             path.unlink()
-    elif path.suffix in (".zarr", ".safetensors") and path.exists():
+    elif path in named and path.exists():
         if (digest := store.digests.of(path)) not in known and not store.path(digest).exists():
             return [path]
         remove(path)
-    elif path.is_dir():
+    elif path.is_dir() and path.suffix != ".zarr":
         inside = [each for each in path.iterdir() if each.name not in (STAMP, ".DS_Store")]
-        strangers = [found for each in inside for found in clear(each, kept, store, known)]
+        strangers = [found for each in inside for found in clear(each, kept, named, store, known)]
         if not any(map(os.path.lexists, inside)):
             remove(path)
         return strangers

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from driftline.runner import gpus, links, publish
-from driftline.runner.jobs import Job, kind_of, plan_jobs, seconds_to_finish
+from driftline.runner.jobs import Job, plan_jobs, seconds_to_finish
 from driftline.runner.workspace import Workspace
 from driftline.store.files import read_json, write_json
 from driftline.store.objects import remove
@@ -33,12 +33,11 @@ class Plan:
         self.jobs = plan_jobs(expansion, self.store)
         self.priorities = seconds_to_finish(self.jobs)
         self.is_published = publish.is_published(self.graph, workspace)
-        self._surveys = {n: job for n, job in self.jobs.items() if kind_of(n) == "survey"}
         self.is_written = False
         self._made: dict[str, float] = {}  # when the outputs of the jobs that are done were
 
     def write(self, is_dry: bool, on_cluster: bool) -> None:
-        """A dry run changes no link that a user can see."""
+        """A dry run adds missing links, but changes none that a user can see."""
         workspace, self.is_written = self.workspace, True
         outputs = {name: self.output_of(name) for name in self.jobs}
         wanted = {
@@ -61,6 +60,8 @@ class Plan:
                     remove(output)
                 if not is_dry or not output.exists():
                     links.place(wanted[name])
+                else:  # Until a run mends the link, it is out of date.
+                    job.is_done = False
             recipe = {} if is_dry else self._recipe(job, output, on_cluster)
             self.write_recipe(name, recipe, job, [output])
 
@@ -74,7 +75,7 @@ class Plan:
         present = [*filter(Path.exists, outputs)]
         if job.is_done and present == outputs:
             os.utime(path, (LONG_AGO, LONG_AGO))
-            newest = max([LONG_AGO, *(self._made.get(each, 0) for each in job.needs)])
+            newest = max([LONG_AGO, *(self._made.get(each, 0) for each in job.needs | job.surveys)])
             for each in (*outputs, *filter(Path.exists, [self.workspace.benchmark(name)])):
                 if links.made_at(each) < newest:
                     links.set_made_at(each, newest + 0.001)
@@ -90,20 +91,21 @@ class Plan:
         graph = self.workspace.graph_of(read_json(self.workspace.plan), self.jobs)
         return replace(old, graph=graph, downloads=[], cached=old.cached + old.downloads)
 
-    def surveys_of(self, job: Job) -> list[str]:
-        """Those that check the parts which it reads."""
-        return [name for name, own in self._surveys.items() if not own.needs.isdisjoint(job.needs)]
-
     def _clear_outdated(self, outputs: dict[str, Path], wanted: Mapping[str, links.Links]) -> None:
         workspace = self.workspace
         kept = {link for own in wanted.values() for link in own}
         known = {*publish.results_kept(publish.read_provenance(workspace.results)).values()}
+        named = {
+            path / n for job, path in outputs.items() for n in self._link_names(self.jobs[job])
+        }
         strangers = [
             each
             for folder in links.VISIBLE
-            for each in links.clear(workspace.results / folder, kept, self.store, known)
+            for each in links.clear(workspace.results / folder, kept, named, self.store, known)
         ]
         links.check_free(outputs.values(), strangers)
+        for name in outputs.keys() - wanted.keys():
+            remove(outputs[name])
 
     def _link_names(self, job: Job) -> dict[str, str]:
         """Each with its task."""

@@ -61,6 +61,10 @@ def publish(
             for name in before.keys() - provenance["files"].keys():
                 (workspace.results / name).unlink(missing_ok=True)
             for name in contents:
+                if name in digests and not changed_files(
+                    workspace.results, {"files": {name: digests[name]}}
+                ):
+                    continue  # A new date would rerun the rules that read it.
                 (workspace.results / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(draft / name, workspace.results / name)
     for path in [] if partial or wanted else own_entries(workspace.store.checkpoints):
@@ -81,7 +85,7 @@ def origin(graph: Graph, store: Store, name: str, digest: str) -> str | None:
 def _drawn(graph: Graph, store: Store, wanted: str) -> Iterator[tuple[str, Path, str]]:
     folders = {graph.last: ""}
     for name, task in graph.tasks.items() if wanted else ():
-        if task.step.endswith((":tables", ":figures")):
+        if task.step.endswith((":tables", ":figures", ":report")):
             folders[name] = name.partition("/")[0] if graph.last == "index" else ""
     for maker in [each for each in folders if each in graph.results]:
         top = store.path(graph.results[maker].digest)

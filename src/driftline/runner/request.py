@@ -7,7 +7,7 @@ from typing import Any
 
 from driftline.errors import InputError, about
 from driftline.runner import cluster
-from driftline.runner.workspace import WORK
+from driftline.runner.workspace import PROVENANCE, WORK
 from driftline.sources.local import matches
 from driftline.study.builder import rule_word
 from driftline.study.expand import Device, Expansion, expand_file
@@ -17,6 +17,7 @@ from driftline.study.rehearsal import SUFFIX
 
 # The other keys are the study's. `driven` says that `driftline run` holds the locks, and reports.
 OPTIONS = "study", "out", "only", "rehearse", "driven", *cluster.SETTINGS
+YES = "true", "yes", "on", "1"
 
 
 class Request:
@@ -25,7 +26,7 @@ class Request:
 
         The file is read again, since Snakemake would take the name 0824 for a number.
         """
-        self.config, self.rehearse = config, bool(config.get("rehearse"))
+        self.config, self.rehearse = config, str(config.get("rehearse")).lower() in YES
         self.only = str(config.get("only", "")).replace(",", " ").split()
         self.overrides = {key: value for key, value in config.items() if key not in OPTIONS}
         self.file: StudyFile = study_file(str(config.get("study", "demo")))
@@ -46,6 +47,7 @@ class Request:
             raise InputError(f"Snakemake would read {self.results} as a wildcard. Drop the braces.")
         self.page = "index.html" if self.collection else "report.html"
         self.beside_page = ["claims.csv"] if self.collection else ["timings.csv", "contents.json"]
+        self.beside_page.append(PROVENANCE)
         listed = [name for study in self.studies for entry in study.methods for name in entry]
         self.methods = [*dict.fromkeys(rule_word(name.lower()) for name in self.only or listed)]
 

@@ -3,7 +3,8 @@
 import math
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +60,7 @@ class Jobs:
 
         def outputs(wildcards: Any) -> list[str]:
             job = self.job(wildcards)
-            own = [each for each in sorted(job.needs) if kind_of(each) in kinds]
-            paths = {each: local(self.workflow.output_of(each)) for each in own}
-            # A job with all its results need not run again, whatever else those jobs have to make.
-            jobs = self.workflow.plan(self.kind).jobs if own else {}
-            busy = [paths.pop(each) for each in own if job.is_done and not jobs[each].is_done]
-            return [*paths.values(), *_after(busy, job)]
+            return self._outputs([each for each in job.needs if kind_of(each) in kinds], job)
 
         return outputs
 
@@ -77,9 +73,7 @@ class Jobs:
         """Bad input is refused before any training. A lone model of one day needs no other day."""
         job, workflow = self.job(wildcards), self.workflow
         is_lone = self.kind == "fit" and len(job.needs) == 1 and "score" not in workflow.wanted
-        if is_lone or not workflow.is_main:
-            return []
-        return _after([*map(workflow.output_of, workflow.plan().surveys_of(job))], job)
+        return [] if is_lone else self._outputs(job.surveys, job)
 
     def priority(self, wildcards: Any) -> int:
         if not self.workflow.is_main:
@@ -112,6 +106,12 @@ class Jobs:
             partition = given if isinstance(given, str) else site.partition_for(job.gpu)
         return cluster.request(self.rule, job, attempt, partition)
 
+    def _outputs(self, jobs: Collection[str], by: Job) -> list[str]:
+        """A job with all its results waits for no other, which would make it run again."""
+        planned = self.workflow.plan(self.kind).jobs if jobs else {}
+        kept = (each for each in sorted(jobs) if planned[each].is_done or not by.is_done)
+        return [local(self.workflow.output_of(each)) for each in kept]
+
     def _rule(self, name: str) -> Any:
         return getattr(self.workflow.rules, name).rule
 
@@ -138,14 +138,16 @@ class Publishing(Jobs):
             ]
             self._jobs[name] = Job(needs=needs, is_done=is_done)
             if plan.is_written:
-                plan.write_recipe(name, {"wanted": wanted}, self._jobs[name], outputs)
+                after = replace(self._jobs[name], needs=needs | {PUBLISH} - {name})
+                plan.write_recipe(name, {"wanted": wanted}, after, outputs)
+                workflow.forget(outputs if is_done else [])
         return self._jobs[name]
 
     def whole(self, wildcards: Any) -> list[str]:
         """If the whole report is to be published too, that goes first, so none is half replaced."""
-        plan, page = self.workflow.plan(), self.workflow.rules.publish.output.page
-        is_whole = PUBLISH in self.workflow.wanted or plan.is_published
-        return _after([str(page)] if is_whole else [], self.job(wildcards))
+        is_done, plan = self.job(wildcards).is_done, self.workflow.plan()
+        waits = PUBLISH in self.workflow.wanted and (plan.is_published or not is_done)
+        return [local(str(self.workflow.rules.publish.output.page))] if waits else []
 
     def _tasks(self, wanted: str) -> list[str]:
         graph = self.workflow.plan().graph
@@ -161,12 +163,8 @@ class Publishing(Jobs):
         datasets = [each["name"] for each in studies[study].settings["descriptions"]]
         folder, _, figure = file.partition("/")
         task = f"figures/{kind_of_figure(figure, datasets)}" if folder == "figures" else "tables"
+        task = "report" if file == "report.html" else task
         return [f"{study}/{task}" if study else task]
-
-
-def _after(paths: list[str], job: Job) -> list[str]:
-    """Inputs that only set the order. One that has yet to be made would still rerun a job."""
-    return [ancient(local(path)) for path in paths if not job.is_done or Path(path).exists()]
 
 
 def awaited(workflow: Workflow, what: str) -> list[str]:

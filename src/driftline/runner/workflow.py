@@ -5,13 +5,13 @@ import os
 import shlex
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import apply_wildcards
+from snakemake.io import IOFile, apply_wildcards
 from snakemake.logging import logger
 
 from driftline.errors import InputError
@@ -40,6 +40,7 @@ class Workflow:
         self.wildcards: dict[str, tuple[str, ...]] = {}  # of each rule, as in its jobs' names
         self.wanted: set[str] = set()  # the kinds of job that Snakemake has asked about so far
         self.awaited: dict[str, list[str]] = {}  # by each job of the checkpoint `gather`
+        self._edited: dict[Path, Path] = {}
         self._passed: set[str] = set()
         self._plan: Plan | None = None
         self._driven = bool(config.get("driven")) and self.is_main
@@ -129,8 +130,17 @@ class Workflow:
                 stack.enter_context(free)
             if free or self._runs or self._driven:
                 plan.write(is_dry=not self._runs, on_cluster=self.on_slurm)
+                self.forget(self.output_of(name) for name, job in plan.jobs.items() if job.is_done)
         self.snakemake.iocache.clear()
         return plan
+
+    def forget(self, outputs: Iterable[str | Path]) -> None:
+        """Without our profile, Snakemake would rerun a job that was last made from other inputs."""
+        if self.snakemake.executor_plugin and len(self.snakemake.rerun_triggers) > 1:
+            for each in outputs:
+                self.snakemake.persistence.cleanup_metadata(
+                    IOFile(str(each), self.rules.publish.rule)
+                )
 
     def _start(self) -> None:
         workspace, held = self.workspace, ExitStack()
@@ -148,7 +158,7 @@ class Workflow:
             threading.Thread(target=cluster.watch, args=arguments, daemon=True).start()
 
     def succeeded(self) -> None:
-        if self._plan and self.workspace.receipts([PUBLISH]) and not self._driven:
+        if self._plan and self._runs and not self._driven and self.workspace.receipts([PUBLISH]):
             with self._explaining():
                 self._say_published()
                 printout.check_none_left_out(self._plan.expansion)
