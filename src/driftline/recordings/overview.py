@@ -31,10 +31,9 @@ def overview(recording: xr.Dataset) -> Bundle:
         lowest = np.minimum(lowest, values.min(axis=0, initial=np.inf))
         highest = np.maximum(highest, values.max(axis=0, initial=-np.inf))
         # An amplifier's offset says nothing of a waveform's unit.
-        by_bin.append(
-            bin_magnitudes(np.diff(values, axis=0) if recording.attrs["is_waveform"] else values)
-        )
-        moving.append((values != np.roll(values, 1, axis=0)).any(axis=1))  # or else it is frozen
+        measured = np.diff(values, axis=0) if recording.attrs["is_waveform"] else values
+        by_bin.append(bin_magnitudes(measured))
+        moving.append((measured != np.roll(measured, 1, axis=0)).any(axis=1))  # and not frozen
         marks = fingerprints.sampled(np.vstack([marks, fingerprints.fingerprints(values)]))
         sketch = max(sketch, fingerprints.sketch(values), key=len)
         if unit == "spikes" and quantum != 1:
