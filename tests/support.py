@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
@@ -119,8 +120,8 @@ def source_study(folder, source, data=None, **top):
 def fetch(study):
     """Download what a study lacks, in this process. Returns its files."""
     expansion = expand_file(study)
-    for download in expansion.downloads:
-        fetch_one(download, expansion.cache)
+    with ThreadPool(4) as pool:  # As among jobs, one failure does not stop the others.
+        pool.map(lambda each: fetch_one(each, expansion.cache), expansion.downloads, chunksize=1)
     return [Path(path) for path in expansion.graph.files.values()]
 
 

@@ -95,7 +95,9 @@ class Plan:
         workspace = self.workspace
         kept = {link for own in wanted.values() for link in own}
         known = {*publish.results_kept(publish.read_provenance(workspace.results)).values()}
-        named = {
+        last = (read_json(workspace.plan) or {"links": {}})["links"].values()
+        named = {workspace.out / output / name for output, names in last for name in names}
+        named |= {
             path / n for job, path in outputs.items() for n in self._link_names(self.jobs[job])
         }
         strangers = [

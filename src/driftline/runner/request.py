@@ -42,9 +42,11 @@ class Request:
 
         self.name = (self.collection or self.studies[0]).name + SUFFIX * self.rehearse
         out = Path(str(config.get("out", "results")))
-        self.results, self.work = str(out / self.name), str(out / WORK / self.name)
+        # Snakemake reads braces as a wildcard, so it reaches such a name's folders through links.
+        self.alias = "." + self.name.replace("{", "(") if "{" in self.name else self.name
+        self.results, self.work = str(out / self.alias), str(out / WORK / self.alias)
         if "{" in self.results:
-            raise InputError(f"Snakemake would read {self.results} as a wildcard. Drop the braces.")
+            raise InputError(f"Snakemake would read {out} as a wildcard. Drop the braces.")
         self.page = "index.html" if self.collection else "report.html"
         self.beside_page = ["claims.csv"] if self.collection else ["timings.csv", "contents.json"]
         self.beside_page.append(PROVENANCE)

@@ -15,7 +15,7 @@ from snakemake.io import IOFile, apply_wildcards
 from snakemake.logging import logger
 
 from driftline.errors import InputError
-from driftline.runner import cluster, failures, gpus, lifeline, printout
+from driftline.runner import cluster, failures, gpus, lifeline, links, printout
 from driftline.runner.cluster import Cluster
 from driftline.runner.jobs import PUBLISH, kind_of
 from driftline.runner.plan import Plan
@@ -122,9 +122,12 @@ class Workflow:
         return plan
 
     def _written(self, expansion: Expansion) -> Plan:
-        workspace = self.workspace
+        workspace, alias = self.workspace, self.request.alias
         with self._explaining(), workspace.keeping_out_gc(), ExitStack() as stack:
-            plan = Plan(expansion, workspace, lambda job: Path(self.output_of(job)).absolute())
+            plan = Plan(expansion, workspace, lambda job: self._real(self.output_of(job)))
+            for folder in () if alias == workspace.name else (workspace.results, workspace.work):
+                folder.mkdir(parents=True, exist_ok=True)
+                links.place({folder.with_name(alias): workspace.name})
             # Beside a run of this study, a dry run goes by that one's recipes.
             if free := self.is_main and try_lock(workspace.work / "lock"):
                 stack.enter_context(free)
@@ -133,6 +136,10 @@ class Workflow:
                 self.forget(self.output_of(name) for name, job in plan.jobs.items() if job.is_done)
         self.snakemake.iocache.clear()
         return plan
+
+    def _real(self, path: str) -> Path:
+        request = self.request
+        return Path(path.replace(f"{request.alias}/", f"{request.name}/", 1)).absolute()
 
     def forget(self, outputs: Iterable[str | Path]) -> None:
         """Without our profile, Snakemake would rerun a job that was last made from other inputs."""
@@ -170,7 +177,7 @@ class Workflow:
             Path(logs[0]),
             self.rules.publish.output.page,
         )
-        recipes = [Path(job.input.get("recipe", "")).absolute() for job in scheduler.failed]
+        recipes = [self._real(job.input.get("recipe", "")) for job in scheduler.failed]
         jobs = [read_json(p)["job"] for p in recipes if p.is_relative_to(self.workspace.work)]
         if not self._plan or not jobs or scheduler.running:  # The last is after Ctrl-C.
             return

@@ -36,7 +36,7 @@ class Workspace:
     @classmethod
     def around(cls, recipe: Path) -> "Workspace":
         work = next(each for each in recipe.absolute().parents if each.parent.name == WORK)
-        return cls(work.parents[1], work.name)
+        return cls(work.parents[1], work.resolve().name)
 
     @property
     def store(self) -> Store:
