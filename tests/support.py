@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -80,6 +81,12 @@ def write_study(folder, *, data=None, protocol=None, **top):
     path = folder / "study.yaml"
     path.write_text(json.dumps(study))  # JSON is YAML.
     return path
+
+
+def new_lab(folder, days, methods):
+    shutil.copytree(days, folder / "data")
+    write_study(folder, methods=methods)
+    return folder
 
 
 def build(study, *, report=False, rehearse=False):

@@ -13,7 +13,17 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support import build, command, published, quick, read_rows, started, wait_until, write_study
+from support import (
+    build,
+    command,
+    new_lab,
+    published,
+    quick,
+    read_rows,
+    started,
+    wait_until,
+    write_study,
+)
 
 from driftline.recordings.formats.matlab import open_struct
 from driftline.runner.failures import Failure, is_disk_full, leave_gaps
@@ -28,22 +38,19 @@ METHODS = ["wiener", quick("cyclegan", epochs=25)]
 RUN = "run", "study.yaml", "--cores", 2
 
 
-def new_lab(folder, days):
-    shutil.copytree(days, folder / "data")
-    write_study(folder, methods=METHODS)
-    return folder
-
-
 @pytest.fixture(scope="module")
 def undisturbed(simulated_days, tmp_path_factory):
-    folder, start = new_lab(tmp_path_factory.mktemp("calm"), simulated_days), time.monotonic()
+    folder, start = (
+        new_lab(tmp_path_factory.mktemp("calm"), simulated_days, METHODS),
+        time.monotonic(),
+    )
     command(*RUN, cwd=folder)
     return published(folder), time.monotonic() - start
 
 
 @pytest.fixture
 def lab(simulated_days, tmp_path):
-    return new_lab(tmp_path, simulated_days)
+    return new_lab(tmp_path, simulated_days, METHODS)
 
 
 def finished_work(folder):
@@ -84,7 +91,10 @@ def test_kills_at_random_moments_lose_nothing(undisturbed, simulated_days, tmp_p
     monkeypatch.setenv("DRIFTLINE_CHECKPOINT_SECONDS", "0.2")
     (expected, seconds), rng, dealt, studies = undisturbed, random.Random(5), Counter(), 0
     while dealt.total() < KILLS:
-        folder, status = new_lab(tmp_path / str(studies := studies + 1), simulated_days), None
+        folder, status = (
+            new_lab(tmp_path / str(studies := studies + 1), simulated_days, METHODS),
+            None,
+        )
         while status != 0:
             before, processes = finished_work(folder), []
             with started(*RUN, cwd=folder) as run:

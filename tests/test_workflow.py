@@ -9,7 +9,7 @@ import pytest
 import xarray
 from manual import blocks
 from ruamel.yaml import YAML
-from support import ROOT, command, driftline_, published, quick, read_rows, write_study
+from support import ROOT, command, driftline_, new_lab, published, quick, read_rows, write_study
 
 import driftline
 from driftline.errors import InputError
@@ -33,15 +33,9 @@ def jobs_in(done):
     return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)}
 
 
-def new_lab(folder, days):
-    shutil.copytree(days, folder / "data")
-    write_study(folder, methods=METHODS)
-    return folder
-
-
 @pytest.fixture(scope="module")
 def finished(simulated_days, tmp_path_factory):
-    snakemake(folder := new_lab(tmp_path_factory.mktemp("finished"), simulated_days))
+    snakemake(folder := new_lab(tmp_path_factory.mktemp("finished"), simulated_days, METHODS))
     return folder
 
 
@@ -52,7 +46,7 @@ def lab(finished, tmp_path):
 
 @pytest.fixture
 def fresh(simulated_days, tmp_path):
-    return new_lab(tmp_path / "fresh", simulated_days)
+    return new_lab(tmp_path / "fresh", simulated_days, METHODS)
 
 
 def test_the_whole_graph_shows_before_and_after_a_run(fresh, finished):

@@ -70,12 +70,14 @@ def check_free(outputs: Iterable[Path], strangers: list[Path]) -> None:
 
 
 def made_at(output: Path) -> float:
-    """As Snakemake reads it."""
-    stamp = output / STAMP
-    return (stamp if not output.is_symlink() and stamp.exists() else output).lstat().st_mtime
+    return _dated(output).lstat().st_mtime
 
 
 def set_made_at(output: Path, when: float) -> None:
+    os.utime(_dated(output), (when, when), follow_symlinks=False)
+
+
+def _dated(output: Path) -> Path:
+    """The path whose date Snakemake takes for the output's."""
     stamp = output / STAMP
-    path = stamp if not output.is_symlink() and stamp.exists() else output
-    os.utime(path, (when, when), follow_symlinks=False)
+    return stamp if not output.is_symlink() and stamp.exists() else output

@@ -50,7 +50,7 @@ def publish(
             # The study still refers to the results that were left out this time.
             "also_kept": results_kept(previous) if partial or wanted else {},
         }
-        if wanted and previous and previous["graph"] == json.loads(json.dumps(graph.to_json())):
+        if wanted and previous and _has_graph(previous, graph):
             provenance["also_kept"] = previous["also_kept"]
         contents[PROVENANCE] = json.dumps(provenance).encode()
         check_replaceable(contents, before, workspace)
@@ -106,7 +106,7 @@ def is_published(graph: Graph, workspace: Workspace, wanted: str = "") -> bool:
     provenance = read_provenance(workspace.results)
     if not provenance or not (wanted or graph.last in graph.results):
         return False
-    if not wanted and provenance["graph"] != json.loads(json.dumps(graph.to_json())):
+    if not wanted and not _has_graph(provenance, graph):
         return False
     files = {n: digest_file(path) for n, path in drawn(graph, workspace.store, wanted).items()}
     listed = {"files": files} if wanted else provenance
@@ -145,6 +145,10 @@ def changed_files(results: Path, provenance: dict[str, Any]) -> list[Path]:
         for name, digest in provenance["files"].items()
         if not (results / name).is_file() or digest_file(results / name) != digest
     ]
+
+
+def _has_graph(provenance: dict[str, Any], graph: Graph) -> bool:
+    return provenance["graph"] == json.loads(json.dumps(graph.to_json()))
 
 
 def _timings(graph: Graph, timed: list[dict[str, Any]], workspace: Workspace) -> bytes:

@@ -155,9 +155,7 @@ class Workflow:
             os.environ.update(held.enter_context(driving(workspace, self.on_slurm)))
             atexit.register(held.close)
         if self._uses_conda:
-            (link := workspace.work / "code" / PACKAGE).parent.mkdir(exist_ok=True)
-            link.unlink(missing_ok=True)
-            link.symlink_to(SOURCE_ROOT / PACKAGE)
+            links.place({workspace.work / "code" / PACKAGE: str(SOURCE_ROOT / PACKAGE)})
         if self.on_slurm and not (settings := self.snakemake.executor_settings).jobname_prefix:
             settings.jobname_prefix = cluster.job_prefix(workspace)
             workspace.submitted.touch()

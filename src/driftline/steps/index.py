@@ -1,11 +1,11 @@
 """Several studies' reports become one folder, with an index."""
 
 import json
-import shutil
 from pathlib import Path
 
 from driftline.report.index import render_index
 from driftline.spreadsheet import to_csv
+from driftline.store.files import copy_files
 
 
 def index(
@@ -14,11 +14,7 @@ def index(
     studies = {}
     for study, report in zip(order, reports, strict=True):
         studies[study] = json.loads((report / "contents.json").read_bytes())
-        for file in filter(Path.is_file, report.rglob("*")):  # without the store's permissions
-            (copy := out / study / file.relative_to(report)).parent.mkdir(
-                parents=True, exist_ok=True
-            )
-            shutil.copyfile(file, copy)
+        copy_files(report, out / study)
     claims = [{"study": s} | claim for s, listed in studies.items() for claim in listed["claims"]]
     (out / "claims.csv").write_bytes(to_csv(["study", "claim", "verdict", "evidence"], claims))
     (out / "index.html").write_text(render_index(name, studies, left_out), encoding="utf-8")

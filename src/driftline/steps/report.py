@@ -1,19 +1,17 @@
 """The tables and figures become the folder that users see, with its page."""
 
 import json
-import shutil
 from pathlib import Path
 
 from driftline.report.contents import OUTLINE, contents
 from driftline.report.page import render_page
+from driftline.store.files import copy_files
 
 
 def report(out: Path, *, name: str, partial: bool, tables: Path, figures: list[Path]) -> None:
     for drawn in (tables, *figures):
-        for file in filter(Path.is_file, drawn.rglob("*")):  # without the store's permissions
-            if file != drawn / OUTLINE:
-                (copy := out / file.relative_to(drawn)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+        copy_files(drawn, out)
+        (out / OUTLINE).unlink()
     outline, *kinds = (json.loads((each / OUTLINE).read_bytes()) for each in (tables, *figures))
     for section, *found in zip(outline["sections"], *kinds, strict=True):
         section["figures"] = [figure for of_kind in found for figure in of_kind]

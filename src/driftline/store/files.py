@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,13 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_atomically(path, json.dumps(value).encode())
+
+
+def copy_files(folder: Path, to: Path) -> None:
+    """Without the store's read-only permissions."""
+    for file in filter(Path.is_file, folder.rglob("*")):
+        (copy := to / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def read_json(path: Path) -> Any:
