@@ -24,7 +24,7 @@ READ = """
 import sys, time
 from pathlib import Path
 from driftline.recordings.formats import nwb
-from driftline.steps.read import Reading, read
+from driftline.workflow.steps.read import Reading, read
 start = time.perf_counter()
 opener = f"{nwb.__name__}:open_file"
 read(Path(sys.argv[2]), file=Path(sys.argv[1]), opener=opener, reading=Reading(bin_ms=20))

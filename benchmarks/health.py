@@ -17,11 +17,11 @@ from driftline.bundle import Bundle
 from driftline.methods.steady.decode import predict
 from driftline.part import Part
 from driftline.rig import health
-from driftline.runner.publish import read_provenance
-from driftline.runner.workspace import store_in
-from driftline.steps.handed import Handed
 from driftline.store.tasks import Graph, replace_names
 from driftline.training.context import Context
+from driftline.workflow.publish import read_provenance
+from driftline.workflow.steps.handed import Handed
+from driftline.workflow.workspace import store_in
 
 OURS = "dataset == 'pairs' and variant == 'default'"
 

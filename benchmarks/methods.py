@@ -21,10 +21,10 @@ import pandas as pd
 from measure import DRIFTLINE, judge, measure
 
 from driftline.methods.registry import REGISTRY, load_method
-from driftline.runner.workspace import store_in
 from driftline.sources.stand_ins import eeg
 from driftline.startup import collect_less
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.workspace import store_in
 
 SHORTER = 20
 # Each has a matrix of channels by channels, so ten times as many may cost a hundredfold.
@@ -126,7 +126,12 @@ def by_command(folder: Path, names: list[str]) -> pd.Series:
 
 def main(names: list[str]) -> bool:
     collect_less()
-    for module in "torch", "driftline.steps.decode", "driftline.steps.split", "scipy.signal":
+    for module in (
+        "torch",
+        "driftline.workflow.steps.decode",
+        "driftline.workflow.steps.split",
+        "scipy.signal",
+    ):
         importlib.import_module(module)  # once, before the processes fork
     with tempfile.TemporaryDirectory() as scratch:
         write_people(folder := Path(scratch))

@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 from measure import DRIFTLINE, judge, measure
 
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
+from driftline.config.load import load_study
+from driftline.workflow.graph.expand import expand_file
 
 METHODS = ["renorm", "rpd", "unspc"]
 

@@ -3,8 +3,8 @@
 # stores what it computes, and its output is a link to that.
 from snakemake.utils import min_version
 
-from driftline.runner.wiring import Captions, Jobs, Publishing, awaited, outputs_of, scores_of
-from driftline.runner.workflow import Workflow
+from driftline.workflow.wiring import Captions, Jobs, Publishing, awaited, outputs_of, scores_of
+from driftline.workflow.lifecycle import Workflow
 from driftline.startup import collect_less
 
 min_version("9.27")
@@ -14,7 +14,7 @@ study = Workflow(workflow, config, rules, checkpoints)
 RESULTS, WORK = study.request.results, study.request.work
 # Snakemake would read braces in the installation's path as a wildcard.
 ENVIRONMENT = None if "{" in workflow.current_basedir.get_path_or_uri(True) else "../envs/jobs.yaml"
-RUN = "{params.python} -m driftline.runner.job {input.recipe:q} > {log:q} 2>&1"
+RUN = "{params.python} -m driftline.workflow.job {input.recipe:q} > {log:q} 2>&1"
 
 
 def python(wildcards):

@@ -22,16 +22,16 @@ from typer.testing import CliRunner
 from zarr.storage import MemoryStore
 
 from driftline.cli import app
+from driftline.config.validation import keys_of
 from driftline.downloads.fetch import fetch as fetch_one
 from driftline.methods.registry import load_method
 from driftline.recordings.formats import load_format
 from driftline.recordings.reader import read_recording
 from driftline.recordings.recording import open_recording
 from driftline.recordings.settings import Reading
-from driftline.runner.links import VISIBLE
-from driftline.runner.workspace import store_in
-from driftline.study.expand import expand_file
-from driftline.study.validation import keys_of
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.links import VISIBLE
+from driftline.workflow.workspace import store_in
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

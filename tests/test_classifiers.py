@@ -8,7 +8,7 @@ from test_methods import apply, trained
 
 from driftline.conformance.problem import SOURCE, TEST, as_classes
 from driftline.methods.registry import load_method
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
 
 
 def test_lda_is_scikit_learns_on_mean_square_roots():

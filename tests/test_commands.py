@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, SHARED, build, command, needs_recordings, read_rows, write_study
 
 from driftline.methods.registry import REGISTRY
-from driftline.runner.workspace import Workspace
+from driftline.workflow.workspace import Workspace
 
 
 def test_the_wheel_runs_a_simulated_study_outside_the_checkout(tmp_path):
@@ -23,7 +23,7 @@ def test_the_wheel_runs_a_simulated_study_outside_the_checkout(tmp_path):
     assert "] fit_wiener/default/position" in done.stdout
     assert "simulated" in done.stdout.partition("Mean R²")[2]
     assert done.stdout.strip().endswith(str(tmp_path / "elsewhere/small/report.html"))
-    snakefile = tmp_path / "site/driftline/workflow/Snakefile"
+    snakefile = tmp_path / "site/driftline/assets/Snakefile"
     assert str(snakefile) in (tmp_path / "elsewhere/.work/small/snakemake.log").read_text()
     for name in ("report.html", "tables/summary.md", "tables/recordings.tex"):
         assert "Simulated data" in (tmp_path / "elsewhere/small" / name).read_text()

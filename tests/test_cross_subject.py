@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from support import build, quick, read_rows, write_study
 
 from driftline.bundle import Bundle
+from driftline.config.load import load_study
+from driftline.config.locate import study_file
 from driftline.errors import InputError
 from driftline.onboarding import template
 from driftline.protocols.filtering import DELAY, band_passed, resampled
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
-from driftline.study.locate import study_file
+from driftline.workflow.graph.expand import expand_file
 
 NAMES = ("C3", "Cz", "C4")
 TRIALS, TRIAL_S, REST_S = 12, 6, 3.1  # Rest comes first, and cues fall between most rates' samples.

@@ -16,11 +16,11 @@ from torch.overrides import TorchFunctionMode
 
 from driftline.conformance.problem import easy_day
 from driftline.errors import InputError
-from driftline.runner import gpus
-from driftline.runner.plan import Plan
-from driftline.runner.workspace import Workspace
 from driftline.store.files import read_json
-from driftline.study.expand import expand_file
+from driftline.workflow import gpus
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.plan import Plan
+from driftline.workflow.workspace import Workspace
 
 ON_META = replace(CONTEXT, device="meta")
 

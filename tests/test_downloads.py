@@ -14,7 +14,7 @@ from support import fetch, source_study
 
 from driftline.downloads.cache import Cache
 from driftline.errors import InputError
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
 
 DAYS = ["20160405", "20160406", "20160407"]
 NAMES = [f"sub-J/sub-J_ses-CO-{day}_behavior+ecephys.nwb" for day in DAYS]

@@ -8,8 +8,8 @@ from support import build, quick, read_rows, write_binned, write_study
 from driftline.bundle import Bundle
 from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
-from driftline.steps import ensemble
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.steps import ensemble
 
 METHODS = ["wiener", quick("renorm")]
 PAIR = {"Pair": ["wiener", "Renorm"]}

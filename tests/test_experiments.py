@@ -12,16 +12,16 @@ from scipy import stats
 from support import ROOT, build, quick, read_rows, write_binned, write_study
 
 from driftline.bundle import Bundle, load_info
+from driftline.config.load import load_datasets
+from driftline.config.published import load_published
+from driftline.config.runs import resolve_runs
 from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.report.comparisons import paired_tests
 from driftline.report.published import Paper
 from driftline.report.results import Results, Run
 from driftline.scoring.statistics import estimate, holm
-from driftline.study.expand import expand_file
-from driftline.study.load import load_datasets
-from driftline.study.published import load_published
-from driftline.study.runs import resolve_runs
+from driftline.workflow.graph.expand import expand_file
 
 PAPER = ROOT / "studies/unspc.yaml"
 
@@ -123,7 +123,7 @@ def stages_of(expansion, wanted=lambda row: True):
 
 
 def test_tables_2_and_3_compute_each_distinct_fit_and_adaptation_once(monkeypatch):
-    monkeypatch.setattr("driftline.study.runs.REHEARSED_VALUES", 9)
+    monkeypatch.setattr("driftline.config.runs.REHEARSED_VALUES", 9)
     expansion = expand_file(PAPER, rehearse=True)
 
     def in_tables(row):

@@ -26,12 +26,12 @@ from support import (
 )
 
 from driftline.recordings.formats.matlab import open_struct
-from driftline.runner.failures import Failure, is_disk_full, leave_gaps
-from driftline.runner.plan import Plan
-from driftline.runner.upkeep import collect_garbage
-from driftline.runner.workspace import Workspace
 from driftline.sources.stand_ins import xds
-from driftline.study.expand import expand_file
+from driftline.workflow.failures import Failure, is_disk_full, leave_gaps
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.plan import Plan
+from driftline.workflow.upkeep import collect_garbage
+from driftline.workflow.workspace import Workspace
 
 KILLS = int(os.environ.get("DRIFTLINE_KILLS", 5))
 METHODS = ["wiener", quick("cyclegan", epochs=25)]
@@ -81,7 +81,7 @@ def is_gone(process):
 BLOWS = {
     "kill -9 of every process": lambda run: not os.killpg(run.pid, signal.SIGKILL),
     "kill -9 of the command": lambda run: not run.kill(),
-    "kill -9 of a job": lambda run: kill_one(family(run, "driftline.runner.job")),
+    "kill -9 of a job": lambda run: kill_one(family(run, "driftline.workflow.job")),
     "Ctrl-C": lambda run: not os.killpg(run.pid, signal.SIGINT),
     "kill -9 of Snakemake": lambda run: kill_one(family(run, "snakemake")),
 }

@@ -11,7 +11,7 @@ from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.protocols.cross_day import part_classes, signal_part
 from driftline.protocols.settings import Split, Target, Window
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
 
 TARGETS = {"direction": {"trial_column": "angle"}, "position": "cursor_pos"}
 ANGLES = np.pi / 2 * np.arange(-1, 3)

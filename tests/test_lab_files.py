@@ -12,9 +12,9 @@ from lab import CHANNELS, SILENT, days, save, saved, scores, stamped
 from support import build, command, r2_of, read, read_rows, write_study
 
 from driftline.bundle import Bundle
+from driftline.config.load import load_study
 from driftline.errors import InputError
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
+from driftline.workflow.graph.expand import expand_file
 
 rng = np.random.default_rng(0)
 

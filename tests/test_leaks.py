@@ -10,7 +10,7 @@ from test_methods import METHODS
 
 from driftline.methods.registry import load_method
 from driftline.protocols.access import ACCESS
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
 
 POSITION = "processing/behavior/Position/cursor_pos/data"
 CALIBRATION_TRIALS, SHOTS = 12, 4

@@ -11,9 +11,9 @@ import pytest
 from scipy.io import savemat
 from support import driftline_, write_study
 
+from driftline.config.yaml_text import load_yaml
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY, load_method
-from driftline.study.yaml_text import load_yaml
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 10)

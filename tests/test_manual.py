@@ -16,7 +16,7 @@ from support import ROOT, command, quick, write_study
 from typer.testing import CliRunner
 
 from driftline.cli import app
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
 
 # Each has a test of its own: this suite, test_devices.py and test_online.py.
 ELSEWHERE = ("scripts/check", "PYTHONPATH=src python benchmarks/gpu.py", "from falcon_challenge")

@@ -8,14 +8,14 @@ import pytest
 from lab import days, save, saved
 from support import SHARED, build, command, needs_recordings, r2_of, write_binned
 
+from driftline.config.load import load_study
 from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.onboarding.inspection import inspect_file
 from driftline.onboarding.printout import printout
 from driftline.onboarding.template import write_study
 from driftline.sources.stand_ins import falcon, perich, xds
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
+from driftline.workflow.graph.expand import expand_file
 
 
 def shown(path):

@@ -18,13 +18,13 @@ from driftline.methods.wiener import filter as wiener
 from driftline.part import Part
 from driftline.protocols.cross_day import part_labels, signal_part
 from driftline.protocols.settings import Shots, Split, Target, Window
-from driftline.runner.publish import publish
-from driftline.runner.workspace import Workspace
 from driftline.scoring.online import lag, online_metrics
 from driftline.sources.stand_ins import falcon
-from driftline.study.expand import expand_file
 from driftline.training.context import Context
 from driftline.training.settings import Exponential
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.publish import publish
+from driftline.workflow.workspace import Workspace
 
 ONLINE = {"kind": "online", "window": {"from": "go_cue_time"}}
 POSITION = Target(series="cursor_pos")

@@ -20,10 +20,10 @@ from driftline.conformance.problem import SOURCE, TEST, Trained, tuned_counts
 from driftline.conformance.report import run_of
 from driftline.errors import InputError
 from driftline.methods.own import objects
-from driftline.runner.workspace import store_in
-from driftline.study.expand import expand_file
 from driftline.training import frontend
 from driftline.training.settings import Unsmoothed
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.workspace import store_in
 
 EXAMPLE = blocks("docs/own-method.md", "python")[0]
 NUMBERS = itertools.count()

@@ -10,8 +10,8 @@ from browser import laid_out, needs_a_browser
 from support import command, read_rows, source_study
 
 import driftline
+from driftline.config.data import merged
 from driftline.downloads.cache import Download
-from driftline.study.data import merged
 
 PAPERS = ["unspc", "spint", "orthoschema", "dactm", "restl"]
 

@@ -28,7 +28,7 @@ from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.methods.registry import load_method
 from driftline.rig import file as decoder_file
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.expand import expand_file
 
 BINS, ELECTRODES = 1400, [*range(12)]
 TARGETS = "--target", "cursor_pos", "--velocity-of", "cursor_pos"

@@ -15,7 +15,7 @@ from driftline.dead_channels import Gate, find_dead
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.part import Part
-from driftline.runner.stored import StoredDecoder
+from driftline.results.decoders import StoredDecoder
 from driftline.scoring.decodability import held_out_r2
 from driftline.scoring.metrics import is_velocity
 

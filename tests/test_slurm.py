@@ -25,10 +25,10 @@ from support import (
     write_study,
 )
 
-from driftline.runner.cluster import request
-from driftline.runner.jobs import Job
 from driftline.sources.stand_ins import falcon
-from driftline.study.expand import expand_file
+from driftline.workflow.cluster import request
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.jobs import Job
 
 COMMANDS = ["sbatch", "srun", "squeue", "scancel", "scontrol", "sinfo", "sacct", "sacctmgr"]
 HURRY = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]

@@ -24,14 +24,14 @@ from support import (
     write_study,
 )
 
+from driftline.config.load import load_study
+from driftline.config.validation import parse
 from driftline.errors import InputError
 from driftline.recordings.recording import clock_of
 from driftline.sources.registry import REGISTRY, load_source
 from driftline.sources.simulator import model
 from driftline.sources.stand_ins import eeg, falcon, perich, simulate_file, xds
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
-from driftline.study.validation import parse
+from driftline.workflow.graph.expand import expand_file
 
 
 def written(folder, write, name, part=0):

@@ -16,14 +16,14 @@ from driftline.conformance.problem import SEEDS, SOURCE, as_classes, easy_day, h
 from driftline.errors import InputError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import REGISTRY, load_method
-from driftline.runner.jobs import plan_jobs
-from driftline.runner.publish import publish
-from driftline.runner.workspace import Workspace
-from driftline.steps import checkpoints
-from driftline.study.expand import expand_file
 from driftline.training.context import Context
 from driftline.training.sizes import Sizes
 from driftline.training.streams import Streams
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.jobs import plan_jobs
+from driftline.workflow.publish import publish
+from driftline.workflow.steps import checkpoints
+from driftline.workflow.workspace import Workspace
 
 BUDGETS = (
     "epochs",

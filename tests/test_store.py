@@ -137,4 +137,4 @@ def test_reachable_code_follows_imports_and_stops_at_other_methods():
     assert {"driftline.methods.rpd.pretrain", "driftline.training.scaling"} <= set(found["code"])
     assert not [name for name in found["code"] if "wiener" in name or "registry" in name]
     assert {"python", "torch", "numpy", "scipy", "safetensors"} == set(found["libraries"])
-    assert reachable("driftline.steps.embed:embed")["libraries"]["sklearn"]
+    assert reachable("driftline.workflow.steps.embed:embed")["libraries"]["sklearn"]

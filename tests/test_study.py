@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from support import ROOT, build, write_binned, write_study
 
+from driftline.config.load import load_study
+from driftline.config.runs import resolve_runs
 from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
-from driftline.study.runs import resolve_runs
+from driftline.workflow.graph.expand import expand_file
 
 TYPED = """\
 data:
@@ -156,8 +156,8 @@ def test_days_that_do_not_fit_together_are_refused(tmp_path):
 
 def test_planning_imports_no_heavy_library():
     code = (
-        "import sys, pathlib, driftline.cli, driftline.runner.session as session;"
-        "from driftline.study.expand import expand_file;"
+        "import sys, pathlib, driftline.cli, driftline.workflow.session as session;"
+        "from driftline.workflow.graph.expand import expand_file;"
         f"expand_file(pathlib.Path({str(ROOT / 'config.yaml')!r}));"
         "print(*{'torch', 'xarray', 'pandas', 'scipy', 'pynwb'} & set(sys.modules))"
     )

@@ -13,10 +13,10 @@ from support import ROOT, command, driftline_, new_lab, published, quick, read_r
 
 import driftline
 from driftline.errors import InputError
-from driftline.runner.jobs import kind_of, plan_jobs
-from driftline.runner.workspace import store_in
-from driftline.study.builder import Builder
-from driftline.study.expand import expand_file
+from driftline.workflow.graph.builder import Builder
+from driftline.workflow.graph.expand import expand_file
+from driftline.workflow.jobs import kind_of, plan_jobs
+from driftline.workflow.workspace import store_in
 
 METHODS = ["wiener", quick("renorm")]
 RESULTS = "results/small"

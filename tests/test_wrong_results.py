@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from lab import CHANNELS, days, save, saved, scores, stamped
 from support import build, command, driftline_, read, read_rows, write_binned, write_study
 
+from driftline.config.load import load_study
 from driftline.conformance.problem import tuned_counts
 from driftline.errors import InputError
 from driftline.onboarding.template import write_study as init
@@ -24,8 +25,7 @@ from driftline.recordings.settings import Reading
 from driftline.rig.days import read_day
 from driftline.sources.simulator import Simulation, model
 from driftline.sources.stand_ins.eeg import write_edf
-from driftline.study.expand import expand_file
-from driftline.study.load import load_study
+from driftline.workflow.graph.expand import expand_file
 
 TWO_ARRAYS = {"arrays": ["M1"] * 6 + ["PMd"] * 6, "electrodes": [1, 2, 3, 4, 5, 6] * 2}
 

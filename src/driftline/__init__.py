@@ -14,12 +14,12 @@ def load(path: Path | str) -> Any:
 
 def open_results(folder: Path | str) -> Any:
     """A study's `Results`: scores as tables, and predictions as arrays. See docs/commands.md."""
-    return pkgutil.resolve_name("driftline.results:Results")(folder)
+    return pkgutil.resolve_name("driftline.results.reader:Results")(folder)
 
 
 def snakefile() -> str:
     """The workflow, for a Snakemake `module`. See docs/workflow.md."""
-    return str(pkgutil.resolve_name("driftline.study.locate:WORKFLOW") / "Snakefile")
+    return str(pkgutil.resolve_name("driftline.config.locate:WORKFLOW") / "Snakefile")
 
 
 def check_method(method: type | str, /, **settings: Any) -> None:

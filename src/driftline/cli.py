@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from driftline.config.locate import BUILT_IN, study_file
 from driftline.errors import InputError
 from driftline.startup import collect_less
-from driftline.study.locate import BUILT_IN, study_file
 
 app = typer.Typer(
     help="Compare neural decoders across days of drifting recordings.",
@@ -68,13 +68,13 @@ def run(
     gpu_type: Annotated[str, typer.Option(help="Train on GPUs of this type, as in a100.")] = "",
 ) -> None:
     """Run a study, computing only what is not stored. Arguments after -- go to Snakemake."""
-    from driftline.runner import gpus
-    from driftline.runner.cluster import PROFILE, Cluster
-    from driftline.runner.jobs import plan_jobs
-    from driftline.runner.printout import show_plan
-    from driftline.runner.session import run_study
-    from driftline.runner.workspace import Workspace
-    from driftline.study.expand import expand_file
+    from driftline.workflow import gpus
+    from driftline.workflow.cluster import PROFILE, Cluster
+    from driftline.workflow.graph.expand import expand_file
+    from driftline.workflow.jobs import plan_jobs
+    from driftline.workflow.printout import show_plan
+    from driftline.workflow.session import run_study
+    from driftline.workflow.workspace import Workspace
 
     given = {"partition": partition, "account": account}
     given |= {"gpu_partition": gpu_partition, "gpu_type": gpu_type}
@@ -96,11 +96,11 @@ def run(
 @app.command()
 def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     """Redraw the tables, figures and report from stored results. Never trains."""
-    from driftline.runner.printout import kept_copies, show_results
-    from driftline.runner.publish import check_publishable
-    from driftline.runner.redraw import redraw
-    from driftline.runner.workspace import PROVENANCE, Workspace
-    from driftline.study.load import load_collection, load_study
+    from driftline.config.load import load_collection, load_study
+    from driftline.workflow.printout import kept_copies, show_results
+    from driftline.workflow.publish import check_publishable
+    from driftline.workflow.redraw import redraw
+    from driftline.workflow.workspace import PROVENANCE, Workspace
 
     is_name = Path(study).name == study and (out / study / PROVENANCE).is_file()
     if not is_name:
@@ -116,7 +116,7 @@ def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
 @app.command()
 def verify(out: Out = Path("results")) -> None:
     """Rehash the store, and name whatever is damaged or missing."""
-    from driftline.runner import upkeep
+    from driftline.workflow import upkeep
 
     objects, faults = upkeep.verify(out)
     for fault in faults:
@@ -132,7 +132,7 @@ def verify(out: Out = Path("results")) -> None:
 @app.command()
 def explain(file: Annotated[Path, typer.Argument(help="A result, or a stored object.")]) -> None:
     """Trace a result to its data, settings and code."""
-    from driftline.runner import explain
+    from driftline.results import explain
 
     console.print("\n".join(explain.explain(file)))
 
@@ -140,7 +140,7 @@ def explain(file: Annotated[Path, typer.Argument(help="A result, or a stored obj
 @app.command()
 def gc(out: Out = Path("results")) -> None:
     """Drop the stored objects that no study in the output folder refers to."""
-    from driftline.runner.upkeep import collect_garbage, strangers
+    from driftline.workflow.upkeep import collect_garbage, strangers
 
     objects, size, running = collect_garbage(out.absolute())
     console.print(f"Dropped {objects} objects, {size / 1e6:.1f} MB.")
@@ -261,8 +261,8 @@ def check(
     settings: SettingsOption = None,
 ) -> None:
     """Hold your own method to the checks that ours pass, on a small simulated problem."""
+    from driftline.config.load import settings_from
     from driftline.conformance.report import findings
-    from driftline.study.load import settings_from
 
     failed = 0
     for finding in findings(method, settings_from(settings or [])):

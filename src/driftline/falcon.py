@@ -8,7 +8,7 @@ import numpy as np
 from driftline.bundle import Array
 from driftline.errors import InputError, choices
 from driftline.extras import require_extra
-from driftline.runner.stored import StoredDecoder, stored_decoders
+from driftline.results.decoders import StoredDecoder, stored_decoders
 
 require_extra("falcon")
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from driftline.bundle import Array, Bundle
+from driftline.config.in_memory import Stages
+from driftline.config.runs import Run
 from driftline.methods.interface import OnNewDay
 from driftline.part import Part
 from driftline.protocols.access import ACCESS
-from driftline.study.in_memory import Stages
-from driftline.study.runs import Run
 from driftline.training.context import Context
 
 SEEDS = (0, 1)

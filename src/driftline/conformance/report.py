@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from driftline.config.load import parse_study
+from driftline.config.own_class import locate
+from driftline.config.runs import Run, resolve_runs
 from driftline.conformance.checks import CHECKS, NotApplicableError
 from driftline.conformance.problem import SHOTS, Trained
 from driftline.errors import DeclinedError, InputError
 from driftline.store.code import own_modules
-from driftline.study.load import parse_study
-from driftline.study.own_class import locate
-from driftline.study.runs import Run, resolve_runs
 
 
 class Finding(NamedTuple):

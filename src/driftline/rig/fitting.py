@@ -7,6 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from driftline.bundle import Bundle
+from driftline.config.in_memory import Stages
+from driftline.config.runs import Run
+from driftline.config.schema import Study
+from driftline.config.validation import parse, plain
 from driftline.dead_channels import find_dead
 from driftline.errors import DeclinedError
 from driftline.methods.interface import Stage
@@ -20,10 +24,6 @@ from driftline.rig.days import Day, read_day, subject_of
 from driftline.rig.file import DecoderFile
 from driftline.rig.migration import named_as
 from driftline.rig.watchdog import ranges_of
-from driftline.study.in_memory import Stages
-from driftline.study.runs import Run
-from driftline.study.schema import Study
-from driftline.study.validation import parse, plain
 from driftline.training.context import Context
 
 

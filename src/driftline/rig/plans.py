@@ -11,22 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftline.bundle import Bundle
+from driftline.config.data import find_days, of_one_subject
+from driftline.config.load import load_datasets, parse_study, settings_from
+from driftline.config.runs import Run, resolve_runs
+from driftline.config.schema import Study
 from driftline.downloads.cache import Cache
 from driftline.errors import InputError, choices
 from driftline.methods.registry import REGISTRY
 from driftline.protocols.access import ACCESS
-from driftline.runner.publish import read_provenance
-from driftline.runner.stored import Published
-from driftline.runner.workspace import Workspace
+from driftline.results.folder import Published
 from driftline.sources.grouping import group_files
 from driftline.sources.interface import Day, File
 from driftline.sources.local import header_of
-from driftline.steps.simulate import simulate
-from driftline.study.data import find_days, of_one_subject
-from driftline.study.description import describe
-from driftline.study.load import load_datasets, parse_study, settings_from
-from driftline.study.runs import Run, resolve_runs
-from driftline.study.schema import Study
+from driftline.workflow.graph.description import describe
+from driftline.workflow.publish import read_provenance
+from driftline.workflow.steps.simulate import simulate
+from driftline.workflow.workspace import Workspace
 
 
 class Plan(NamedTuple):

@@ -1,1 +1,1 @@
-"""Running a study: its working folder, its jobs, and the publication of its results."""
+"""Holds only `stored`, a public import path."""

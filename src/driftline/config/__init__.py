@@ -1,0 +1,1 @@
+"""The study file: its schema, loading and validation. Nothing here imports torch."""

@@ -1,1 +1,0 @@
-"""The study file, and its expansion into tasks. Nothing here imports torch."""

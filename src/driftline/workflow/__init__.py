@@ -1,0 +1,1 @@
+"""Running a study: planning its jobs, running them, and publishing their results."""

@@ -1,0 +1,1 @@
+"""The expansion of a study into a graph of tasks. Nothing here imports torch."""

@@ -1,0 +1,162 @@
+"""The tasks of one data set, from its files to its scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product
+from typing import Any
+
+from driftline.config.ensembles import Ensemble
+from driftline.config.runs import Run
+from driftline.config.schema import Study
+from driftline.errors import InputError
+from driftline.methods.interface import OnNewDay
+from driftline.protocols.folds import Fold, SourceDays, leave_one_out, make_folds
+from driftline.sources.interface import Day
+from driftline.workflow.graph.builder import Builder
+from driftline.workflow.graph.days import DayTasks, add_survey
+from driftline.workflow.graph.decoding import Decoded, Decoder
+from driftline.workflow.graph.description import describe
+from driftline.workflow.graph.ensembles import ByRole, add_ensemble
+from driftline.workflow.graph.tuning import add_choice
+
+PORTRAYED_SOURCES = 8  # A figure has no more colours that can be told apart.
+
+
+@dataclass
+class Dataset:
+    """What the report is given: plain values, and the names of stored results."""
+
+    description: dict[str, Any]
+    inputs: dict[str, Any]
+    timed: list[dict[str, str]] = field(default_factory=list)
+
+
+def add_dataset(
+    name: str,
+    study: Study,
+    runs: list[Run],
+    ensembles: list[Ensemble],
+    found: list[Day],
+    others: list[Day],
+    builder: Builder,
+) -> Dataset:
+    """`others` are the days that it transfers to, if any."""
+    days, protocol = [DayTasks(day, study, builder) for day in found + others], study.protocol
+    names, across_people = [day.name for day in days], protocol.is_cross_subject
+    if across_people:
+        folds = leave_one_out(names, protocol.held_out)
+    else:
+        sources = SourceDays(first=len(found)) if others else protocol.source_days
+        folds = make_folds(names, sources, protocol.validation_days)
+
+    @cache
+    def cut(**how: Any) -> list[DayTasks]:
+        return [day.cut_otherwise(**how) for day in days]
+
+    most, asked = max(len(f.source) for f in folds), max(run.training_days or 0 for run in runs)
+    if asked > most and not builder.rehearsal:
+        raise InputError(f"methods: training_days is {asked}, but the source has {most}. Lower it.")
+    shown = folds[0 if protocol.source_days.pairs else -1]  # It ends on the last day.
+    unnamed = "simulated" if found[0].files[0].writer else next(iter(study.data.source), study.name)
+    surveyed = cut(filter=runs[0].filter) if all(run.filter for run in runs) else days
+    dataset = Dataset(
+        describe(name, study, runs, ensembles)
+        | {"example_day": days[shown.new[-1]].name, "tuned": [], "portrayed": [], "weighted": []}
+        | {"at_rest": []},
+        {"survey": add_survey(study, surveyed, folds, builder)}
+        | {"examples": [], "choices": [], "portraits": [], "weights": [], "rest_portraits": []},
+    )
+    lines, done = [], defaultdict[tuple[str, int], dict[str, ByRole]](dict)
+    for run, target, (place, fold) in product(runs, study.data.targets, enumerate(folds)):
+        own_days = cut(filter=run.filter, order=run.split)
+        trained = cut(filter=run.filter, whole=True) if across_people else own_days
+        source = [trained[index] for index in fold.source]
+        which = f"without {names[fold.new[0]]}" if across_people else f"from {source[-1].name}"
+        decoder = Decoder(run, target, source, study, builder, which if len(folds) > 1 else "")
+        if run.candidates:
+            choice = add_choice(decoder, [own_days[index] for index in fold.validation])
+            decoder = replace(decoder, choice=choice)
+            dataset.inputs["choices"].append(choice)
+            dataset.description["tuned"].append([run.label, target, decoder.source_names])
+        decoded = done[target, place][run.label] = _decode(decoder, own_days, fold)
+        lines += [(_row(decoder, d.day, role), d, decoder.probe(d)) for role, d in decoded]
+        dataset.timed += [{"dataset": name or unnamed} | row for row in _timed(decoder, decoded)]
+        if fold is shown and run.is_shown:
+            _add_examples(dataset, decoder, decoded[-1][1])
+            people = [*fold.source[-PORTRAYED_SOURCES:], fold.new[-1]]
+            _add_rest_portrait(dataset, decoder, [own_days[index] for index in people])
+    for ensemble, target in product(ensembles, study.data.targets):  # There is then one fold.
+        like = Decoder(ensemble.neediest, target, [days[i] for i in shown.source], study, builder)
+        weights, means = add_ensemble(ensemble, done[target, 0], like)
+        lines += [(_row(like, d.day, role) | ensemble.identity, d, {}) for role, d in means]
+        dataset.inputs["examples"].append(means[-1][1].case(target))
+        dataset.inputs["weights"].append(weights)
+        dataset.description["weighted"].append([ensemble.label, target])
+    rows = [{"dataset": name or unnamed} | row for row, *_ in lines]
+    cases = [d.case(row["target"]) | {"handed": d.handed} | probe for row, d, probe in lines]
+    dataset.inputs["scores"] = builder.add(
+        "scores",
+        "score:score",
+        job=("score", builder.within()),
+        link="",
+        settings={"rows": rows},
+        inputs={"cases": cases},
+    )
+    return dataset
+
+
+def _add_examples(dataset: Dataset, decoder: Decoder, last: Decoded) -> None:
+    run, embedding = decoder.run, decoder.embedding(last)
+    case = last.case(decoder.target) | ({"embedding": embedding} if embedding else {})
+    dataset.inputs["examples"].append(case)
+    is_first = decoder.target == next(iter(decoder.study.data.targets))
+    if is_first and run.multi_task and not run.candidates and (portrait := decoder.portrait()):
+        dataset.inputs["portraits"].append(portrait)
+        dataset.description["portrayed"].append([run.label, [d.name for d in decoder.trained_on]])
+
+
+def _add_rest_portrait(dataset: Dataset, decoder: Decoder, people: list[DayTasks]) -> None:
+    run, is_first = decoder.run, decoder.target in decoder.study.data.class_targets[:1]
+    is_wanted = is_first and run.access == "rest" and run.method.portrait and not run.candidates
+    if is_wanted and (portrait := decoder.rest_portrait(people)):
+        dataset.inputs["rest_portraits"].append(portrait)
+        dataset.description["at_rest"].append([run.label, [each.name for each in people]])
+
+
+def _decode(decoder: Decoder, days: Sequence[DayTasks], fold: Fold) -> list[tuple[str, Decoded]]:
+    own = fold.own if decoder.study.protocol.calibration else []
+    return [
+        *(("source", decoder.on_source_day(days[index])) for index in own),
+        *(("validation", decoder.on_new_day(days[index])) for index in fold.validation),
+        *(("new", decoder.on_new_day(days[index])) for index in fold.new),
+    ]
+
+
+def _row(decoder: Decoder, scored: DayTasks, role: str) -> dict[str, Any]:
+    trained_on, date = decoder.source[-1].day.date, scored.day.date
+    if decoder.study.protocol.is_cross_subject:
+        date = None
+    return {
+        "source": decoder.source_names,
+        "recording": scored.name,
+        **decoder.run.identity,
+        "target": decoder.target,
+        "role": role,
+        "days": (date - trained_on).days if date and trained_on else 0,
+    }
+
+
+def _timed(decoder: Decoder, decoded: list[tuple[str, Decoded]]) -> list[dict[str, str]]:
+    stages, adaptation = [], decoder.run.adaptation
+    if not all(each.is_new for _, each in decoded) or adaptation is not OnNewDay.REFIT:
+        stages.append(("fit", "", decoder.fit()))
+    if adaptation is not OnNewDay.KEEP:
+        new = [each for _, each in decoded if each.is_new]
+        stages += [("adapt", d.day.name, task) for d in new for task in d.model[1:] or d.model]
+    stages += [("predict", each.day.name, each.predictions) for _, each in decoded]
+    common = decoder.run.identity | {"target": decoder.target, "source": decoder.source_names}
+    return [
+        common | {"recording": day, "stage": stage, "task": task} for stage, day, task in stages
+    ]

@@ -1,0 +1,278 @@
+"""The tasks that fit, adapt and apply one run's decoder for one target.
+
+A multi-task run makes the same `fit` and `adapt` tasks for every target, so they are done once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from driftline.config.own_class import files_named
+from driftline.config.runs import Run
+from driftline.config.schema import Study
+from driftline.config.validation import plain
+from driftline.methods.interface import OnNewDay, Stage
+from driftline.workflow.graph.builder import ALL, Builder, rule_word
+from driftline.workflow.graph.days import DayTasks
+
+EMBEDDING_SECONDS = 1.0
+
+
+class Decoded(NamedTuple):
+    day: DayTasks
+    handed: dict[str, str]  # what the run had of this day
+    model: list[str]  # its pieces; the last is the newest
+    predictions: str
+    is_new: bool = True  # to the model, which was adapted or refitted unless it is zero-shot
+
+    def case(self, target: str) -> dict[str, Any]:
+        return {"predictions": self.predictions, "labels": self.day.labels("test", target)}
+
+
+@dataclass(frozen=True)
+class Decoder:
+    run: Run
+    target: str
+    source: Sequence[DayTasks]
+    study: Study
+    builder: Builder
+    fold: str = ""  # If the study has other sources, names must say which this is.
+    choice: str = ""  # the task that picks among a tuned run's candidates
+
+    @property
+    def source_names(self) -> str:
+        return "+".join(day.name for day in self.source)
+
+    def fit(self) -> str:
+        return self._fit("fit", self._source_inputs())
+
+    def on_source_day(self, day: DayTasks) -> Decoded:
+        """The unadapted model on the test part of a day that it was trained on."""
+        if self.run.method.adapts_to_every_day or not any(day is each for each in self.trained_on):
+            return self.on_new_day(day)
+        return self._predict(day, day.handed("oracle", self.target), [self.fit()])._replace(
+            is_new=False
+        )
+
+    def on_new_day(self, day: DayTasks) -> Decoded:
+        handed, stage = day.handed(self.run.access, self.target), self.run.adaptation
+        given = self._given(day, self.run.access)
+        if stage is OnNewDay.KEEP:
+            return self._predict(day, handed, [self.fit()])
+        if stage is OnNewDay.REFIT:
+            return self._predict(day, handed, [self._fit("refit", [given], day)])
+        if stage.serves_all_targets:
+            pieces = [self.fit(), self._align(stage, day)]
+            if stage.read_out:
+                pieces.append(self._read_out(stage.read_out, pieces, day, given))
+            return self._predict(day, handed, pieces)
+        source = self._source_inputs() if stage.needs_source else []
+        inputs = {"model": [self.fit()], "day": given, "source": source}
+        name, where = self.task_name("adapt", day), self._model_place(day)
+        return self._predict(
+            day, handed, [self._train(name, stage, "adapt_settings", inputs, where)]
+        )
+
+    def _align(self, stage: Stage, day: DayTasks) -> str:
+        source = [each.handed("unlabelled", "") for each in self.trained_on if stage.needs_source]
+        inputs = {"model": [], "day": day.handed("unlabelled", ""), "source": source}
+        name = "/".join(["adapt", self.run.label, *self._from, day.name])
+        return self._train(name, stage, "adapt_settings", inputs, self._model_place(day, "aligner"))
+
+    def _read_out(self, function: str, pieces: list[str], day: DayTasks, given: Any) -> str:
+        call = self._call(function) | _with_settings(Stage(function), {})
+        inputs = {"model": [*pieces], "day": given, "source": []}
+        name = self.task_name("read-out", day)
+        return self._add(name, "train", call, inputs, **self._model_place(day))
+
+    def probe(self, decoded: Decoded) -> dict[str, str]:
+        if not self.run.method.probe:
+            return {}
+        call = self._call(self.run.method.probe)
+        return {"probe": self._apply("probe", call, decoded.day, decoded.handed, decoded.model)}
+
+    def embedding(self, decoded: Decoded) -> str | None:
+        if not self.run.method.features or self._is_class:
+            return None
+        call = self._call(self.run.method.features)
+        features = self._apply("features", call, decoded.day, decoded.handed, decoded.model)
+        return self._embed(self.task_name("embedding", decoded.day), features)
+
+    def portrait(self) -> dict[str, Any] | None:
+        """Of the source model, on the test parts of the days that it was trained on."""
+        if not self.study.protocol.calibration or self.study.protocol.is_cross_subject:
+            return None
+        if not (drawn := self._portrait([{"signal": d.signal("test")} for d in self.trained_on])):
+            return None
+        return {"portrait": drawn, "embedding": self._embed(f"embedding/{drawn}", drawn)}
+
+    def rest_portrait(self, people: Sequence[DayTasks]) -> dict[str, Any] | None:
+        """Of the source model, on these people's test parts and the last one's rest."""
+        days = [{"signal": each.signal("test")} for each in people]
+        if not (drawn := self._portrait([*days[:-1], days[-1] | {"rest": people[-1].rest()}])):
+            return None
+        embeddings = {of: self._embed(f"{of}/{drawn}", drawn, of) for of in ("task", "subject")}
+        labels = [each.labels("test", self.target) for each in people]
+        return {"portrait": drawn, "labels": labels, **embeddings}
+
+    def _portrait(self, days: list[dict[str, str]]) -> str | None:
+        function, stage = self.run.method.portrait, self.run.adaptation
+        if not function or not isinstance(stage, Stage):
+            return None
+        call = self._call(function) | _with_settings(stage, plain(self.run.adapt_settings))
+        inputs = {"model": [self.fit()], "days": days}
+        where = self._prediction_place("portrait", self.trained_on[-1])
+        return self._add(self.task_name("portrait"), "portrait", call, inputs, **where)
+
+    def _embed(self, name: str, features: str, of: str = "features") -> str:
+        settings = {"every": 8 if self.builder.rehearsal else 1, "of": of}
+        return self.builder.add(
+            name,
+            "embed:embed",
+            job=("embed", self.builder.within("" if self.builder.rehearsal else self.target)),
+            link=f"{self.builder.word(self.run.label, of)}.safetensors",
+            settings=settings,
+            inputs={"features": features},
+            seconds=EMBEDDING_SECONDS,
+        )
+
+    def _predict(self, day: DayTasks, handed: dict[str, str], model: list[str]) -> Decoded:
+        method = self.run.method
+        by_trial = method.classify and (self._is_class or not method.predict)
+        call = self._call(str(method.classify if by_trial else method.predict))
+        call |= {"by_trial": True} if by_trial else {}
+        call |= {"target": self.target} if self.run.multi_task else {}
+        return Decoded(day, handed, model, self._apply("predict", call, day, handed, model))
+
+    def _apply(
+        self,
+        step: str,
+        call: dict[str, Any],
+        day: DayTasks,
+        handed: dict[str, str],
+        model: list[str],
+    ) -> str:
+        dead = {"dead": day.dead_channels(handed["signal"])} if "signal" in handed else {}
+        inputs = {"model": model, "day": {"signal": day.signal("test")} | dead}
+        seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
+        where = self._prediction_place(step, day)
+        return self._add(self.task_name(step, day), step, call, inputs, seconds=seconds, **where)
+
+    def _fit(self, what: str, source: list[dict[str, Any]], day: DayTasks | None = None) -> str:
+        name, method = self.task_name(what, day), self.run.method
+        inputs: dict[str, Any] = {"source": source}
+        if start := method.starts_from:
+            # In a job of its own, since other runs may wait for it too.
+            where = self._model_place(day, "start")
+            inputs = inputs | {
+                "model": [self._train(f"{name}/start", start, "start_settings", inputs, where)]
+            }
+        return self._train(name, method.fit, "fit_settings", inputs, self._model_place(day))
+
+    def _train(
+        self, name: str, stage: Stage, which: str, inputs: dict[str, Any], where: dict[str, Any]
+    ) -> str:
+        options = [plain(getattr(run, which)) for run in self.run.candidates or [self.run]]
+        # A stage in which the candidates do not differ need not wait for the choice.
+        if chosen := any(each != options[0] for each in options):
+            inputs = inputs | {"choice": self.choice}
+        call = self._call(
+            stage.function, self.study.device if stage.trains and stage.on_gpu else "cpu"
+        )
+        call |= _with_settings(stage, options if chosen else options[0])
+        scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda", "resumes": stage.trains}
+        if stage.trains:
+            is_adapt, fit = which == "adapt_settings", self.run.method.fit
+            model = fit.step_cost(vars(self.run.fit_settings)) if is_adapt else 1
+            slowest = max(stage.seconds_with(each, model, scheduling["gpu"]) for each in options)
+            scheduling["seconds"] = self.study.seeds * slowest
+            scheduling["grows"] = stage.grows_with_data(options[0])
+        # A tuned run waits for its candidates, so it cannot be in their stack.
+        if stage.stacks is not None and not self.choice and self.study.cases_in_a_stack > 1:
+            fixed = {key: value for key, value in options[0].items() if key not in stage.stacks}
+            scheduling["stacks_with"] = call | {"settings": fixed}, self.study.cases_in_a_stack
+        return self._add(name, "train", call, inputs, **where, **scheduling)
+
+    def _add(
+        self,
+        name: str,
+        step: str,
+        call: dict[str, Any],
+        inputs: dict[str, Any],
+        **scheduling: Any,
+    ) -> str:
+        calls = [call[role] for role in ("function", "settings_class") if role in call]
+        runs = self.run.candidates or [self.run]
+        calls += sorted({each for run in runs for each in run.method.loads(run.fit_settings)})
+        step, settings = f"decode:{step}", {"call": call}
+        if (method := self.run.method).root:
+            reads = files_named([plain(run.fit_settings) for run in runs], Path(method.folder))
+            scheduling |= {"root": method.root, "folder": method.folder, "reads": reads}
+        return self.builder.add(
+            name, step, settings=settings, inputs=inputs, calls=calls, **scheduling
+        )
+
+    def _call(self, function: str, device: str = "cpu") -> dict[str, Any]:
+        return {"function": function, "seeds": self.study.seeds, "device": device}
+
+    def _source_inputs(self) -> list[dict[str, Any]]:
+        with_rest = "rest" in self.run.method.adapt
+        return [
+            self._given(day, "oracle") | ({"rest": day.rest()} if with_rest else {})
+            for day in self.trained_on
+        ]
+
+    def _given(self, day: DayTasks, access: str) -> dict[str, Any]:
+        return (
+            day.handed_for_all(access) if self.run.multi_task else day.handed(access, self.target)
+        )
+
+    @property
+    def _is_class(self) -> bool:
+        return self.target in self.study.data.class_targets
+
+    @property
+    def _for(self) -> tuple[str, ...]:
+        """A tuned run's choice, and so its model, is one target's."""
+        return () if self.run.multi_task and not self.choice else (self.target,)
+
+    @property
+    def trained_on(self) -> Sequence[DayTasks]:
+        return self.source[-(self.run.training_days or len(self.source)) :]
+
+    def task_name(self, what: str, day: DayTasks | None = None) -> str:
+        target = self._for if what in ("fit", "refit", "adapt", "portrait") else [self.target]
+        return "/".join([what, self.run.label, *target, *self._from, *([day.name] if day else [])])
+
+    def _model_place(self, day: DayTasks | None, piece: str = "") -> dict[str, Any]:
+        """The job and link of a model for a new day or, without one, for the source."""
+        word, method = self.builder.word, rule_word(self.run.name)
+        is_shared = self.builder.rehearsal or not self._for or piece == "aligner"
+        target = word("all-targets" if is_shared else self.target, piece)
+        if not day:
+            return {"job": (f"fit_{method}", self._variant(*self._from), target), "link": ""}
+        job = f"adapt_{method}", self._variant(*self._from), target
+        return {"job": job, "day": day.name, "link": f"{word(day.name)}.safetensors"}
+
+    def _prediction_place(self, step: str, day: DayTasks) -> dict[str, Any]:
+        link = self.builder.word(self.target, *self._from, day.name, step * (step != "predict"))
+        job = "predict", rule_word(self.run.name), self._variant()
+        return {"job": job, "day": day.name, "link": f"{link}.safetensors"}
+
+    def _variant(self, *more: str) -> str:
+        """A tuned run waits for its candidates' jobs, so it can never share one."""
+        if self.builder.rehearsal:
+            tuned = "tuned" if self.choice else ""
+            return self.builder.within(tuned) if self.study.tune else ALL
+        notes = self.run.label.removeprefix(self.run.name).strip(" ()")
+        return self.builder.within(notes or "default", *more)
+
+    @property
+    def _from(self) -> tuple[str, ...]:
+        return (self.fold,) if self.fold else ()
+
+
+def _with_settings(stage: Stage, values: Any) -> dict[str, Any]:
+    kind = dict if stage.plain else stage.settings
+    return {"settings_class": f"{kind.__module__}:{kind.__qualname__}", "settings": values}

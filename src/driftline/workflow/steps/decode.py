@@ -1,0 +1,159 @@
+"""Calls a method on stored parts, and times it."""
+
+import pkgutil
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, TypeAdapter
+
+from driftline.bundle import Bundle, load_info
+from driftline.errors import DeclinedError
+from driftline.part import Part
+from driftline.training.context import Context
+from driftline.workflow.steps.checkpoints import resume
+from driftline.workflow.steps.handed import ClassNames, Handed, class_names
+
+Timing = dict[str, Any]
+
+FEATURE_SAMPLES = 800
+
+
+class Inputs(BaseModel, extra="forbid"):
+    """Of a `fit`, or with a `day`, of an `adapt`. One that serves all targets gets no model."""
+
+    source: list[Handed]
+    model: list[Path] = []
+    day: Handed | None = None
+    choice: Path | None = None
+
+
+def train(
+    out: Path, *, call: dict[str, Any], checkpoint: Path | None = None, **inputs: Any
+) -> Timing:
+    with _method(out, call, checkpoint) as (function, timing):
+        arguments, classes = _arguments(call, Inputs(**inputs))
+        (function(*arguments) | classes).save(out)
+    return timing
+
+
+def stack(
+    out: Path, *, calls: list[dict[str, Any]], cases: list[Inputs], checkpoint: Path | None = None
+) -> Timing:
+    """Several calls of a `Stackable` at once. The result is a folder with a model for each."""
+    function, context = pkgutil.resolve_name(calls[0]["function"]), _context(calls[0])
+    checkpoints, stopwatch = resume(checkpoint)
+    out.mkdir()
+    prepared, classes = {}, {}
+    for index, (call, inputs) in enumerate(zip(calls, cases, strict=True)):
+        with _declining(out / str(index)):
+            arguments, classes[index] = _arguments(call, inputs)
+            prepared[index] = function.prepare(*arguments)
+    models = function.together(list(prepared.values()), replace(context, checkpoints=checkpoints))
+    timing = stopwatch.read() | {"device": context.device}
+    for index, model in zip(prepared, models, strict=True):
+        (model | classes[index]).save(out / str(index))
+    return timing
+
+
+def unstack(out: Path, *, stack: Path, index: int) -> None:
+    shutil.copyfile(stack / str(index), out)
+
+
+def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> Timing:
+    """For each bin or, of a class target, a score for each trial and class."""
+    with _method(out, call) as (function, timing):
+        whole, part, context = _model(model), day.part({}), _context(call)
+        predictions, info = function(whole, part, context), {}
+        if names := whole.info.get("classes", {}).get(context.target):
+            predictions = predictions if call.get("by_trial") else part.window_means(predictions)
+            info = {"classes": names}
+        Bundle({"predictions": predictions.astype(np.float32)}, info).save(out)
+    return timing
+
+
+def probe(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> None:
+    with _method(out, call) as (function, _):
+        Bundle(function(_model(model), day.part({}), _context(call))).save(out)
+
+
+def portrait(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Handed]) -> None:
+    with _method(out, call) as (function, _):
+        parts = [day.part({}) for day in days]
+        function(_model(model), parts, _settings(call, None), _context(call)).save(out)
+
+
+def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> None:
+    """The first seed's features, in evenly spaced bins of the windows."""
+    with _method(out, call) as (function, _):
+        part = day.part({})
+        bins = np.flatnonzero(part.in_window)
+        bins = bins[np.linspace(0, len(bins) - 1, min(len(bins), FEATURE_SAMPLES)).astype(int)]
+        values = function(_model(model), part, _context(call))
+        Bundle({"features": values[0, bins], "bins": bins}).save(out)
+
+
+@contextmanager
+def _method(
+    out: Path, call: dict[str, Any], checkpoint: Path | None = None
+) -> Iterator[tuple[Callable[..., Any], Timing]]:
+    """The method's function under a stopwatch. Its last argument is the context."""
+    function, timing = pkgutil.resolve_name(call["function"]), Timing()
+
+    def timed(*arguments: Any) -> Any:
+        checkpoints, stopwatch = resume(checkpoint)
+        result = function(*arguments[:-1], replace(arguments[-1], checkpoints=checkpoints))
+        timing.update(stopwatch.read(), device=call["device"])
+        return result
+
+    with _declining(out):
+        yield timed, timing
+
+
+@contextmanager
+def _declining(out: Path) -> Iterator[None]:
+    """If a method declines, its reason becomes the result."""
+    try:
+        yield
+    except DeclinedError as reason:
+        Bundle(info={"declined": str(reason)}).save(out)
+
+
+def _arguments(call: dict[str, Any], inputs: Inputs) -> tuple[list[Any], Bundle]:
+    """And the names of the model's classes, which it keeps for good."""
+    model, settings = [_model(inputs.model)] if inputs.model else [], _settings(call, inputs.choice)
+    names: ClassNames = model[0].info.get("classes", {}) if model else class_names(inputs.source)
+    source = tuple(day.part(names) for day in inputs.source)
+    classes = Bundle(info={"classes": names} if names else {})
+    if inputs.day is None:
+        return [*model, source, settings, _context(call)], classes
+    return [*model, inputs.day.part(names), settings, _context(call, source)], classes
+
+
+def _model(pieces: list[Path]) -> Bundle:
+    model = reduce(or_, map(Bundle.load, pieces))
+    if "declined" in model.info:
+        raise DeclinedError(model.info["declined"])
+    return model
+
+
+def _settings(call: dict[str, Any], choice: Path | None) -> Any:
+    """With a `choice`, the call lists the settings of every candidate."""
+    values = call["settings"][load_info(choice)["chosen"]] if choice else call["settings"]
+    settings_class = pkgutil.resolve_name(call["settings_class"])
+    return TypeAdapter(settings_class).validate_python(values)
+
+
+def _context(call: dict[str, Any], source: tuple[Part, ...] = ()) -> Context:
+    if (device := call["device"]) != "cpu":
+        from driftline.training.devices import check_device  # Linear methods do without torch.
+
+        check_device(device)
+    seeds, target = tuple(range(call["seeds"])), call.get("target", "")
+    return Context(seeds=seeds, device=device, source=source, target=target)
