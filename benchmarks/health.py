@@ -20,7 +20,7 @@ from driftline.rig import health
 from driftline.store.tasks import Graph, replace_names
 from driftline.training.context import Context
 from driftline.workflow.publish import read_provenance
-from driftline.workflow.steps.handed import Handed
+from driftline.workflow.steps.granted import Granted
 from driftline.workflow.workspace import store_in
 
 OURS = "dataset == 'pairs' and variant == 'default'"
@@ -43,7 +43,7 @@ def healths(results: Path) -> pd.DataFrame:
     adapted = pd.DataFrame(provenance["timed"]).query(f"{OURS} and stage == 'adapt'")
     for row in adapted.drop_duplicates("task").itertuples():
         (source,) = inputs_of(graph.tasks[row.task].inputs["model"][0])["source"]
-        then, now = (Handed(**each).part({}) for each in (source, inputs_of(row.task)["day"]))
+        then, now = (Granted(**each).part({}) for each in (source, inputs_of(row.task)["day"]))
         model = Bundle.load(store.path(graph.results[row.task].digest))
         true = np.hstack([task.labels for task in then.tasks.values()])
         today = health.decoded_tuning(now, partial(decoded, model, then.tasks))

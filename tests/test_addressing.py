@@ -186,7 +186,7 @@ def test_damaged_and_missing_objects_are_named_and_rebuilt(lab, finished):
     assert lab.published() == finished.published()
 
 
-def test_a_failed_job_leaves_a_marked_gap_and_stops_no_other(lab, finished, simulated_days):
+def test_a_failed_job_leaves_a_marked_placeholder_and_stops_no_other(lab, finished, simulated_days):
     sound, broken = "    folds = fold_moments(", "    folds = 1 / 0 + fold_moments("
     lab.edit("training/ridge.py", sound, broken)
     shutil.copy(simulated_days / "day9.nwb", lab.folder / "data")

@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn.functional import cosine_similarity, cross_entropy, l1_loss, mse_loss
 
 from driftline.bundle import Bundle
-from driftline.conformance.problem import TEST, easy_day, handed, tuned_counts
+from driftline.conformance.problem import TEST, easy_day, granted, tuned_counts
 from driftline.methods.adan import aligner as adan
 from driftline.methods.adan import autoencoder
 from driftline.methods.cyclegan import AlignerSettings
@@ -183,7 +183,7 @@ def test_a_diverged_seed_does_not_poison_the_others(name, access):
     for key in arrays:
         if "weight" in key:
             arrays[key][0] = np.nan
-    model = adapt(Bundle(arrays, source.info), handed(access), run.adapt_settings, context)
+    model = adapt(Bundle(arrays, source.info), granted(access), run.adapt_settings, context)
     spoilt, sound = (apply(run.method.predict, each) for each in (model, trained(name, access)))
     assert np.isnan(spoilt[0]).all()
     np.testing.assert_array_equal(spoilt[1], sound[1])

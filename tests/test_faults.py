@@ -27,7 +27,7 @@ from support import (
 
 from driftline.recordings.formats.matlab import open_struct
 from driftline.sources.stand_ins import xds
-from driftline.workflow.failures import Failure, is_disk_full, leave_gaps
+from driftline.workflow.failures import Failure, is_disk_full, leave_placeholders
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.plan import Plan
 from driftline.workflow.upkeep import collect_garbage
@@ -196,12 +196,12 @@ def test_gc_spares_what_a_running_study_may_yet_find(lab):
         assert collect_garbage(lab / "results") == (0, 0, ["small"])
 
 
-def test_a_failed_candidate_leaves_its_tuned_run_a_gap_and_not_another_choice(lab):
+def test_a_failed_candidate_leaves_its_tuned_run_a_placeholder_and_not_another_choice(lab):
     methods = [{"wiener": {"search": {"taps": [2]}}}]
     graph = expand_file(write_study(lab, methods=methods, tune={"budget": 2})).graph
     workspace = Workspace(lab / "results", "small")
     failed = [name for name in graph.tasks if name.startswith("fit/wiener (candidate 1)")]
-    leave_gaps(graph, [Failure("fit/x", failed, "<b>no</b>", lab)], workspace)
+    leave_placeholders(graph, [Failure("fit/x", failed, "<b>no</b>", lab)], workspace)
     list(graph.build(workspace.store))
     report = workspace.store.path(graph.results["report"].digest)
     assert {row["variant"] for row in read_rows(report / "scores.csv")} == {"default"}
@@ -214,7 +214,7 @@ def test_a_failed_fit_costs_a_stack_its_own_cases_only(lab):
     targets = {"position": "cursor_pos", "velocity": {"derivative_of": "cursor_pos"}}
     study = write_study(lab, data={"targets": targets}, methods=[quick("dadcf")], stack=8)
     graph, workspace = expand_file(study).graph, Workspace(lab / "results", "small")
-    leave_gaps(graph, [Failure("fit/x", ["fit/dadcf/velocity"], "no", lab)], workspace)
+    leave_placeholders(graph, [Failure("fit/x", ["fit/dadcf/velocity"], "no", lab)], workspace)
     for name in [name for name in graph.tasks if name.startswith(("embed", "figures", "report"))]:
         del graph.tasks[name]
     list(graph.build(workspace.store))
@@ -225,7 +225,7 @@ def test_a_failed_fit_costs_a_stack_its_own_cases_only(lab):
     }
 
 
-def test_a_snakemake_that_stops_by_itself_leaves_no_gaps(lab):
+def test_a_snakemake_that_stops_by_itself_leaves_no_placeholders(lab):
     done = command(*RUN, "--", "no-such-target", cwd=lab, check=False)
     assert done.stderr.endswith("Snakemake stopped, although no job failed. See above.\n")
     assert not (lab / "results/small/report.html").exists()

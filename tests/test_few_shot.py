@@ -83,10 +83,10 @@ def test_a_multi_task_method_trains_once_for_all_targets(transferred):
 
 def test_every_target_is_labelled_on_the_earliest_trials_of_each_class(transferred):
     graph, built = expand_file(transferred[0]).graph, transferred[1]
-    handed = graph.tasks["adapt/orthoschema/day2"].inputs["day"]["targets"]
-    classes = load_info(built[handed["direction"]])["classes"]
+    granted = graph.tasks["adapt/orthoschema/day2"].inputs["day"]["targets"]
+    classes = load_info(built[granted["direction"]])["classes"]
     assert [trial for trial, each in enumerate(classes) if each] == SHOTS
-    labels = Bundle.load(built[handed["position"]]).arrays["labels"]
+    labels = Bundle.load(built[granted["position"]]).arrays["labels"]
     assert np.unique(np.flatnonzero(np.isfinite(labels[:, 0])) // 20).tolist() == SHOTS
 
 

@@ -11,7 +11,7 @@ from test_spint import normal
 from torch import nn
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
-from driftline.conformance.problem import SEEDS, SOURCE, TEST, easy_day, handed
+from driftline.conformance.problem import SEEDS, SOURCE, TEST, easy_day, granted
 from driftline.errors import DeclinedError
 from driftline.methods.kalman import KalmanSettings
 from driftline.methods.kalman import filter as kalman
@@ -143,7 +143,7 @@ def test_nomads_kl_is_that_of_two_full_gaussians():
 
 def test_nomad_starts_as_rescaling_and_leaves_the_recurrent_parts_and_the_filter():
     run, source, adapt, context = resolved("nomad", "unlabelled")
-    day = handed("unlabelled")
+    day = granted("unlabelled")
     still = adapt(source, day, replace(run.adapt_settings, adapt_rate=1e-12), context)
     rescaled = frontend.scaled_on(source, [day])
     np.testing.assert_allclose(

@@ -225,7 +225,7 @@ class Typed(Recentred):
     assert objects.made(vars(run.fit_settings), 0, "cpu").given == (False, "no", "0821", -np.inf)
 
 
-def test_a_class_is_handed_only_what_its_access_grants(own, tmp_path):
+def test_a_class_gets_only_what_its_access_grants(own, tmp_path):
     spy = """
 class Spy(Recentred):
     labelled = 0

@@ -28,7 +28,7 @@ from driftline.config.load import load_study
 from driftline.config.validation import parse
 from driftline.errors import InputError
 from driftline.recordings.recording import clock_of
-from driftline.sources.registry import REGISTRY, load_source
+from driftline.sources.registry import REGISTRY, load_data_source
 from driftline.sources.simulator import model
 from driftline.sources.stand_ins import eeg, falcon, perich, simulate_file, xds
 from driftline.workflow.graph.expand import expand_file
@@ -76,7 +76,7 @@ def test_falcon_is_read_bin_for_bin_as_its_own_loader_reads_it(tmp_path, task, n
     ],
 )
 def test_a_source_lists_as_many_files_as_are_published(source, files):
-    source = load_source(source)
+    source = load_data_source(source)
     assert sum(len(day.patterns) for day in source.catalogue(parse(source.settings, {}))) == files
 
 
@@ -303,7 +303,7 @@ def test_every_source_rehearses_offline(tmp_path, source):
     rows = read_rows(built["scores"])
     assert {row["dataset"] for row in rows} == {"simulated"}
     assert len({row["recording"] for row in rows}) == 4
-    if load_source(source).extra == "eeg":
+    if load_data_source(source).extra == "eeg":
         assert {row["metric"] for row in rows} == {"accuracy", "balanced_accuracy"}
     else:
         assert r2_of(built)[0] > 0.2

@@ -12,7 +12,7 @@ from support import build, quick, r2_of, read_rows, write_binned, write_study
 from test_methods import FOR_EEG, run_of, trained
 
 from driftline.bundle import Bundle
-from driftline.conformance.problem import SEEDS, SOURCE, as_classes, easy_day, handed, tuned_counts
+from driftline.conformance.problem import SEEDS, SOURCE, as_classes, easy_day, granted, tuned_counts
 from driftline.errors import InputError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import REGISTRY, load_method
@@ -54,7 +54,7 @@ def each(stages):
 def arguments(stage, day=None, context=CONTEXT, epochs=2, **changes):
     """For the stage's function. A fit takes the day as its source."""
     name, access = TRAINING[stage]
-    run, day = run_of(name, access), day or handed(access)
+    run, day = run_of(name, access), day or granted(access)
     settings = run.fit_settings if stage is run.method.fit else run.adapt_settings
     budgets = {key: epochs for key in BUDGETS if key in vars(settings)}
     settings = replace(settings, **budgets, **changes)

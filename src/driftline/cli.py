@@ -276,17 +276,17 @@ def check(
 def list_all() -> None:
     """List the built-in studies, the sources and the methods."""
     from driftline.methods.registry import REGISTRY, load_method
-    from driftline.sources import registry as sources
+    from driftline.sources import registry as data_sources
 
     console.print("Studies")
     for name, path in BUILT_IN.items():
         console.print(f"  {name:13} {path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
     console.print("\nSources")
-    for name in sources.REGISTRY:
-        source = sources.load_source(name)
-        console.print(f"  {name:13} {source.summary}")
-        console.print(f"  {'':13} {source.citation}")
-        console.print(f"  {'':13} Licence: {source.licence}. Size: {source.size}.")
+    for name in data_sources.REGISTRY:
+        data_source = data_sources.load_data_source(name)
+        console.print(f"  {name:13} {data_source.summary}")
+        console.print(f"  {'':13} {data_source.citation}")
+        console.print(f"  {'':13} Licence: {data_source.licence}. Size: {data_source.size}.")
     console.print("\nMethods (the first access class is the default)")
     for name in REGISTRY:
         method = load_method(name)

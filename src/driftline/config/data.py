@@ -14,21 +14,21 @@ from driftline.extras import require_extra
 from driftline.names import days_named, folded, naturally
 from driftline.sources import local
 from driftline.sources.dates import check_dates
-from driftline.sources.interface import Day, Listed, Source
+from driftline.sources.interface import DataSource, Day, Listed
 from driftline.sources.people import people_of
-from driftline.sources.registry import load_source
+from driftline.sources.registry import load_data_source
 
 Named = TypeVar("Named", Day, Listed)
 
 
-def source_of(data: Recordings) -> tuple[Source, Any]:
-    """The source that the study names, and its settings."""
+def data_source_of(data: Recordings) -> tuple[DataSource, Any]:
+    """The data source that the study names, and its settings."""
     ((name, given),) = data.source.items()
-    source = load_source(name)
-    settings = parse(source.settings, given, ("data", "source", name))
-    if source.extra:
-        require_extra(source.extra)
-    return source, settings
+    data_source = load_data_source(name)
+    settings = parse(data_source.settings, given, ("data", "source", name))
+    if data_source.extra:
+        require_extra(data_source.extra)
+    return data_source, settings
 
 
 def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
@@ -81,10 +81,10 @@ def of_one_subject(days: list[Day], data: Data) -> list[Day]:
 def _find_days(data: Recordings, folder: Path, cache: Cache) -> list[Day]:
     if not data.source:
         return local.find_days(data.files, data.exclude, data.dates, data.group, folder)
-    source, settings = source_of(data)
-    if listed := source.catalogue(settings):
-        return source.locate(settings, without(listed, data.exclude), cache)
-    return without(source.locate(settings, [], cache), data.exclude)
+    data_source, settings = data_source_of(data)
+    if listed := data_source.catalogue(settings):
+        return data_source.locate(settings, without(listed, data.exclude), cache)
+    return without(data_source.locate(settings, [], cache), data.exclude)
 
 
 def without(days: Sequence[Named], exclude: Sequence[str]) -> list[Named]:

@@ -21,7 +21,7 @@ class Ensemble:
 
     @property
     def neediest(self) -> Run:
-        """The member that is handed the most of a new day."""
+        """The member that is granted the most of a new day."""
         return max(self.members, key=lambda run: list(ACCESS).index(run.access))
 
     @property

@@ -24,7 +24,7 @@ class Case(Settings):
     """Where a column of the paper is in our study. All of it must match for the two to be shown."""
 
     dataset: str = ""
-    source: str  # a public one, or `files`
+    source: str  # a public data source, or `files`
     target: str
     trained_on: str = ""  # any source, if empty
     recording: str = ""

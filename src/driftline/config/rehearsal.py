@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from driftline.config.data import source_of, without
+from driftline.config.data import data_source_of, without
 from driftline.config.schema import Recordings, Study
 from driftline.protocols.folds import SourceDays
 from driftline.recordings.formats import EEG, format_of
 from driftline.sources.interface import Day, File
-from driftline.sources.simulator.source import simulated_day
+from driftline.sources.simulator.data_source import simulated_day
 
 MOST_SOURCE_DAYS, LATER_DAYS, TRANSFER_DAYS, MOST_SHOTS = 2, 3, 2, 2
 PEOPLE = 3
@@ -50,16 +50,18 @@ def _plain_signal(study: Study) -> Study:
 
 
 def _listed(data: Recordings) -> list[Day]:
-    """Stand-ins for a source's days, if it has any."""
+    """Stand-ins for a data source's days, if it has any."""
     if not data.source:
         return []
-    source, settings = source_of(data)
+    data_source, settings = data_source_of(data)
     return (
         [
-            Day(name, date, [_stand_in(source.stand_in, *each) for each in enumerate(patterns)])
-            for name, date, patterns in without(source.catalogue(settings), data.exclude)
+            Day(
+                name, date, [_stand_in(data_source.stand_in, *each) for each in enumerate(patterns)]
+            )
+            for name, date, patterns in without(data_source.catalogue(settings), data.exclude)
         ]
-        if source.stand_in
+        if data_source.stand_in
         else []
     )
 

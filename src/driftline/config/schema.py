@@ -15,7 +15,7 @@ from driftline.protocols.settings import Order, Rest, Target, Window
 from driftline.recordings.settings import Match
 from driftline.settings import POSITIVE, SHARE, Settings
 from driftline.sources.grouping import Group
-from driftline.sources.registry import load_source
+from driftline.sources.registry import load_data_source
 from driftline.training.settings import BY_KIND, Smoothing
 
 
@@ -33,16 +33,17 @@ def _with_settings(value: Any) -> Any:
     return {value: {}} if isinstance(value, str) else value
 
 
-def _as_source(value: Any) -> Any:
+def _as_data_source(value: Any) -> Any:
     return value and _with_settings(value)
 
 
-def _with_source_defaults(data: Any) -> Any:
+def _with_data_source_defaults(data: Any) -> Any:
     if not isinstance(data, dict) or not isinstance(data.get("source") or None, str | dict):
         return data
     ((name, given),) = _with_settings(data["source"]).items()
-    source = load_source(name)
-    return {**source.defaults(parse(source.settings, given, ("data", "source", name))), **data}
+    data_source = load_data_source(name)
+    settings = parse(data_source.settings, given, ("data", "source", name))
+    return {**data_source.defaults(settings), **data}
 
 
 def _as_source_days(value: Any) -> Any:
@@ -158,7 +159,7 @@ class TargetEntry(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Recordings(Settings):
     files: Texts = field(default_factory=list)
-    source: Annotated[dict[str, dict[str, Any]], BeforeValidator(_as_source)] = field(
+    source: Annotated[dict[str, dict[str, Any]], BeforeValidator(_as_data_source)] = field(
         default_factory=dict
     )
     exclude: Texts = field(default_factory=list)
@@ -243,7 +244,7 @@ class Tune(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Study(Named):
-    data: Annotated[Data, BeforeValidator(_with_source_defaults)]
+    data: Annotated[Data, BeforeValidator(_with_data_source_defaults)]
     protocol: Protocol = field(default_factory=Protocol)
     methods: Annotated[list[Entry], BeforeValidator(_listed)] = field(metadata=NOT_EMPTY)
     settings: dict[str, Any] = field(default_factory=dict)  # for every method that has them

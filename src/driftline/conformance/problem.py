@@ -50,7 +50,7 @@ def as_classes(part: Part) -> Part:
     return part.with_classes(sides, ["False", "True"])
 
 
-def handed(access: str) -> Part:
+def granted(access: str) -> Part:
     if not ACCESS[access].labels:
         return replace(CALIBRATION, labels=None)
     labels = CALIBRATION.known_labels.copy()
@@ -64,7 +64,7 @@ class Trained:
 
     def __init__(self, run: Run, seeds: tuple[int, ...] = SEEDS) -> None:
         self.run, self.method, self.context = run, run.method, Context(seeds=seeds)
-        stages, source, day = Stages.of(run), SOURCE, handed(run.access)
+        stages, source, day = Stages.of(run), SOURCE, granted(run.access)
         if not self.method.predict:
             source, day = as_classes(source), day if day.labels is None else as_classes(day)
         if "rest" in self.method.adapt:

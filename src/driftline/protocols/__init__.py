@@ -1,1 +1,1 @@
-"""Splits, and what each access class is handed."""
+"""Splits, and what each access class grants."""

@@ -1,4 +1,4 @@
-"""What each access class is handed from a new day's calibration part.
+"""What each access class grants of a new day's calibration part.
 
 A task can read only its inputs, and this table alone decides what those are.
 """

@@ -53,11 +53,11 @@ def _listed_as(text: str, listed: Sequence[str]) -> str | None:
     if exact := named(text, listed):
         return exact[0]
     value, numbers = by_value(text)[0], [(by_value(each)[0], each) for each in listed]
-    gaps = [(abs(number - value), each) for number, each in numbers if math.isfinite(number)]
+    differences = [(abs(number - value), each) for number, each in numbers if math.isfinite(number)]
     if text == _text(math.pi):
-        gaps += [(abs(number + value), each) for number, each in numbers]
-    gap, nearest = min(gaps, default=(math.inf, ""))
-    return nearest if gap <= NEAR else None
+        differences += [(abs(number + value), each) for number, each in numbers]
+    difference, nearest = min(differences, default=(math.inf, ""))
+    return nearest if difference <= NEAR else None
 
 
 def _text(value: object) -> str:

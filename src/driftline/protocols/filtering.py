@@ -24,7 +24,7 @@ def resampled(signal: Array, places: Array, ratio: float) -> Array:
     The kernel is a sinc in a Blackman window, taken at each place's exact distances.
     """
     first, taps = math.ceil(places[0] - ON_EDGE), math.ceil(2 * DELAY * ratio)
-    pieces = []
+    chunks = []
     for some in np.array_split(places, math.ceil(len(places) * taps / WEIGHTS_AT_ONCE)):
         read = np.floor(some + ON_EDGE).astype(int)[:, None] - np.arange(taps)
         lag = ((some[:, None] - read) / ratio - DELAY).clip(-DELAY, DELAY)
@@ -34,8 +34,8 @@ def resampled(signal: Array, places: Array, ratio: float) -> Array:
         read = read.clip(first)
         rows, low = taps * np.arange(len(some) + 1), read.min()
         matrix = csr_array((weights.ravel(), read.ravel() - low, rows))
-        pieces.append(matrix @ signal[low : read.max() + 1])
-    return np.concatenate(pieces)
+        chunks.append(matrix @ signal[low : read.max() + 1])
+    return np.concatenate(chunks)
 
 
 def band_passed(signal: Array, band_hz: tuple[float, float], rate_hz: float) -> Array:

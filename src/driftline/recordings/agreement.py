@@ -63,14 +63,14 @@ def mixed_units(info: Mapping[str, Any]) -> str:
 def check_not_renumbered(first: tuple[str, Bundle], later: tuple[str, Bundle]) -> None:
     """Ids from 1 to 95 may lack the 96th electrode, or be the row numbers of any 95.
 
-    The channels' levels show which: they agree far better once the gap is put where it is.
+    The channels' levels show which: they agree far better once the missing ids are put in place.
     """
     few, many = sorted((first[1], later[1]), key=lambda each: len(each.info["channels"]))
     count, lacking = len(few.info["channels"]), len(many.info["channels"])
     if count == lacking or count < 16 or few.info["channels"] != many.info["channels"][:count]:
         return
     short, long = (np.sqrt(each.arrays["level"]) for each in (few, many))
-    shifted = [np.r_[long[:gap], long[gap + lacking - count :]] for gap in range(count + 1)]
+    shifted = [np.r_[long[:cut], long[cut + lacking - count :]] for cut in range(count + 1)]
     with np.errstate(all="ignore"):  # Flat levels show nothing.
         agreement = np.corrcoef(short, shifted)[0, 1:]
     if agreement.max() > max(agreement[-1] + BETTER_SHIFTED, 0.6):

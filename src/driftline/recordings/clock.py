@@ -57,7 +57,7 @@ class Clock:
 
 
 class Block(NamedTuple):
-    """A piece of a binned signal, and its place."""
+    """A chunk of a binned signal, and its place."""
 
     bins: slice
     channels: slice

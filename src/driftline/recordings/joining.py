@@ -101,16 +101,16 @@ def _check_alike(files: Mapping[str, xr.Dataset]) -> None:
     check_together(overviews)
 
 
-def _end_to_end(pieces: Sequence[Array], between: float) -> Array:
-    gap = np.full((1, *pieces[0].shape[1:]), between, dtype=pieces[0].dtype)
-    return np.concatenate([each for piece in pieces for each in (gap, piece)][1:])
+def _end_to_end(arrays: Sequence[Array], between: float) -> Array:
+    gap = np.full((1, *arrays[0].shape[1:]), between, dtype=arrays[0].dtype)
+    return np.concatenate([each for array in arrays for each in (gap, array)][1:])
 
 
 def _shared_columns(tables: list[dict[str, Array]]) -> dict[str, Array]:
     """The columns that every table has, as text in all of them or in none."""
     columns = {}
     for name in tables[0] if tables else ():
-        pieces = [table[name] for table in tables if name in table]
-        if len(pieces) == len(tables) and len({each.dtype.kind in "biuf" for each in pieces}) == 1:
-            columns[name] = np.concatenate(pieces)
+        arrays = [table[name] for table in tables if name in table]
+        if len(arrays) == len(tables) and len({each.dtype.kind in "biuf" for each in arrays}) == 1:
+            columns[name] = np.concatenate(arrays)
     return columns

@@ -17,7 +17,7 @@ EPISODE_LIMIT, EPISODE_PAUSE_S = 1.5, 0.5
 # Faults must not decide what is usual. A limb passes through every distance, in steps that are
 # short and alike, so these leave a sample out: a ratio between neighbours in the sorted distances;
 # a step over its distance, as in noise; and a step over those around it.
-GAP, ROUGH, LEAP = 3.0, 0.5, 5.0
+BREAK, ROUGH, LEAP = 3.0, 0.5, 5.0
 COMMON = 0.8  # What a fifth of the samples reach is usual, however rough.
 JUMP = 1.5  # Steps into a trial, over the larger step beside each. Smooth movement gives under 1.
 FEWEST_VALUES = 20  # A series with fewer distinct values is a state or a cue, and has no outliers.
@@ -50,7 +50,7 @@ def outliers(
     steps = np.linalg.norm(np.diff(values, axis=0), axis=1)
     speeds = steps / np.diff(times).clip(step)
     speeds[jumps - 1] = 0
-    is_ordinary &= distance < _first_gap(distance[is_ordinary])
+    is_ordinary &= distance < _first_break(distance[is_ordinary])
     is_smooth = _mostly(np.r_[steps, 0] <= ROUGH * distance)
     distance = distance / _usual_movement(distance, is_ordinary, is_smooth)
     is_ordinary = (np.maximum(distance[1:], distance[:-1]) <= MOVEMENT_LIMIT) & (speeds > 0)
@@ -114,10 +114,10 @@ def _distances(values: Array) -> tuple[Array, Array]:
     return np.linalg.norm(values - np.median(ordinary, axis=0), axis=1), is_ordinary
 
 
-def _first_gap(distances: Array) -> float:
+def _first_break(distances: Array) -> float:
     ranked = np.sort(distances[distances > 0])
     upper = ranked[len(ranked) // 2 :]
-    return float(upper[1:][upper[1:] > GAP * upper[:-1]].min(initial=np.inf))
+    return float(upper[1:][upper[1:] > BREAK * upper[:-1]].min(initial=np.inf))
 
 
 def _mostly(flags: Array) -> Array:

@@ -84,8 +84,8 @@ class SeriesBinner:
         self._filled = np.zeros(self.clock.bins)
         for first in range(0, self.clock.bins, BINS_IN_A_CHUNK):
             stop = min(first + BINS_IN_A_CHUNK, self.clock.bins)
-            pieces = [self._sum(a, min(a + at_once, stop)) for a in range(first, stop, at_once)]
-            unknown = np.isnan(values := np.concatenate(pieces))
+            chunks = [self._sum(a, min(a + at_once, stop)) for a in range(first, stop, at_once)]
+            unknown = np.isnan(values := np.concatenate(chunks))
             values[unknown | ~self.kept] = 0
             values = values[:, order]
             if len(firsts) < len(order):

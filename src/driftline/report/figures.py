@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from driftline.report import bars, example_figures, portraits, rest_figures, style
+from driftline.report import bars, diagnostics, example_figures, rest_figures, style
 from driftline.report.confusion_figure import confusions
 from driftline.report.data_figure import data_by_day
 from driftline.report.results import Results
@@ -22,7 +22,7 @@ Saved = list[dict[str, str]]  # each one's file and caption, and what it is a fi
 def save_figures(results: Results, kind: str, folder: Path) -> Saved:
     """Of the `scores` and predictions, or of the networks' `features`, which take far longer."""
     of_features = kind == "features"
-    whole = chain(_of_portraits(results), _of_rest(results)) if of_features else _of_all(results)
+    whole = chain(_of_diagnostics(results), _of_rest(results)) if of_features else _of_all(results)
     groups = [("study", "", whole)]
     for target in [each for each in results.targets if (results.scores.target == each).any()]:
         if of_features:
@@ -76,27 +76,27 @@ def _of_all(results: Results) -> Iterator[Drawn]:
         )
 
 
-def _of_portraits(results: Results) -> Iterator[Drawn]:
-    if results.portraits:
+def _of_diagnostics(results: Results) -> Iterator[Drawn]:
+    if results.diagnostics:
         yield (
             "importance",
-            portraits.importance(results.portraits),
+            diagnostics.importance(results.diagnostics),
             "How much each head reads each feature, before and after selection.",
             "The source model of the first seed. Above, the mean size of each feature's weights "
             "into each head. Below, the same less the identity head's, for the features that are "
             "fine-tuned; the rest are grey.",
         )
-    if embedded := [each for each in results.portraits if each.points is not None]:
+    if embedded := [each for each in results.diagnostics if each.points is not None]:
         yield (
             "recordings-tsne",
-            portraits.recordings(embedded),
+            diagnostics.recordings(embedded),
             "Trials of the source recordings, by their mean features.",
             "t-SNE of each test trial's features, averaged over time, from the first seed.",
         )
 
 
 def _of_rest(results: Results) -> Iterator[Drawn]:
-    if embedded := [each for each in results.rest_portraits if each.embeddings]:
+    if embedded := [each for each in results.rest_diagnostics if each.embeddings]:
         yield (
             "features-tsne",
             rest_figures.features(embedded),
@@ -104,10 +104,10 @@ def _of_rest(results: Results) -> Iterator[Drawn]:
             "t-SNE of both branches' features, before adaptation, from the first seed. The other "
             "people's trials were trained on.",
         )
-    if results.rest_portraits:
+    if results.rest_diagnostics:
         yield (
             "made-signals",
-            rest_figures.signals(results.rest_portraits),
+            rest_figures.signals(results.rest_diagnostics),
             f"A piece of {results.example_day}'s rest, and the signals made from it.",
             "The channels that changed most, from the first seed. The rest is repeated in grey.",
         )

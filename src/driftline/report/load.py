@@ -16,10 +16,10 @@ from driftline.report.colours import free_colours
 from driftline.report.results import (
     Choice,
     Confusion,
+    Diagnostics,
     Embedding,
     Example,
-    Portrait,
-    RestPortrait,
+    RestDiagnostics,
     Results,
     Run,
     Weights,
@@ -49,7 +49,7 @@ def load_results(
     portraits: Sequence[dict[str, Path]] = (),
     rest_portraits: Sequence[dict[str, Any]] = (),
 ) -> Results:
-    """The last three are for figures alone.
+    """The last three are for figures alone. Stored tasks call the diagnostics `portraits`.
 
     `examples` has an entry for each compared run but the leaky and, within it, each target.
     """
@@ -103,13 +103,13 @@ def load_results(
         targets=study["targets"],
         examples=traced,
         confusions=confusions,
-        portraits=[
-            _portrait(by_label[label], days, paths)
+        diagnostics=[
+            _diagnostics(by_label[label], days, paths)
             for (label, days), paths in zip(study["portrayed"], portraits, strict=bool(portraits))
             if "declined" not in load_info(paths["portrait"])
         ],
-        rest_portraits=[
-            _rest_portrait(by_label[label], people, paths)
+        rest_diagnostics=[
+            _rest_diagnostics(by_label[label], people, paths)
             for (label, people), paths in zip(
                 study["at_rest"], rest_portraits, strict=bool(rest_portraits)
             )
@@ -137,9 +137,9 @@ def _confusion(run: Run, paths: dict[str, Path]) -> Confusion:
     return Confusion(run=run, counts=counts.reindex(index=names, columns=names, fill_value=0))
 
 
-def _portrait(run: Run, recordings: list[str], paths: dict[str, Path]) -> Portrait:
+def _diagnostics(run: Run, recordings: list[str], paths: dict[str, Path]) -> Diagnostics:
     drawn, embedding = Bundle.load(paths["portrait"]), Bundle.load(paths["embedding"]).arrays
-    return Portrait(
+    return Diagnostics(
         run=run,
         heads=drawn.info["heads"],
         importance=drawn.arrays["importance"],
@@ -151,7 +151,7 @@ def _portrait(run: Run, recordings: list[str], paths: dict[str, Path]) -> Portra
     )
 
 
-def _rest_portrait(run: Run, people: list[str], paths: dict[str, Any]) -> RestPortrait:
+def _rest_diagnostics(run: Run, people: list[str], paths: dict[str, Any]) -> RestDiagnostics:
     drawn, embeddings = Bundle.load(paths["portrait"]), {}
     classes = [load_info(each)["classes"] for each in paths["labels"]]
     for kind in "task", "subject":
@@ -159,7 +159,7 @@ def _rest_portrait(run: Run, people: list[str], paths: dict[str, Any]) -> RestPo
             of_trials = [classes[a][b] for a, b in zip(found["days"], found["trials"], strict=True)]
             who = np.array(people)[found["days"]]
             embeddings[kind] = Embedding(found["points"], np.array(of_trials), who)
-    return RestPortrait(
+    return RestDiagnostics(
         run=run,
         people=people,
         embeddings=embeddings if len(embeddings) == 2 else {},

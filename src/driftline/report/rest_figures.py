@@ -8,18 +8,18 @@ from matplotlib.figure import Figure
 
 from driftline.bundle import Array
 from driftline.report import colours, style
-from driftline.report.results import RestPortrait
+from driftline.report.results import RestDiagnostics
 
 CHANNELS_SHOWN, CLASSES_SHOWN = 3, 4
-APART = 9  # between channels, in the piece's own root mean square
+APART = 9  # between channels, in the epoch's own root mean square
 COLOURS = colours.COLOURS[1:5] + colours.COLOURS[6:]  # Black is the held-out person's.
 OF_CLASSES = ("#CC3311", "#004488", "#997700", "#117733")
 
 
-def features(portraits: Sequence[RestPortrait]) -> Figure:
-    figure = Figure(figsize=(style.WIDTH, 1.9 * len(portraits) + 1.1), layout="constrained")
-    grid = figure.subplots(len(portraits), 4, squeeze=False)
-    for row, each in zip(grid, portraits, strict=True):
+def features(diagnostics: Sequence[RestDiagnostics]) -> Figure:
+    figure = Figure(figsize=(style.WIDTH, 1.9 * len(diagnostics) + 1.1), layout="constrained")
+    grid = figure.subplots(len(diagnostics), 4, squeeze=False)
+    for row, each in zip(grid, diagnostics, strict=True):
         row[0].set_ylabel(each.run.label)
         for (by_class, by_person), (kind, found) in zip(
             row.reshape(2, 2), each.embeddings.items(), strict=True
@@ -35,11 +35,11 @@ def features(portraits: Sequence[RestPortrait]) -> Figure:
     return figure
 
 
-def signals(portraits: Sequence[RestPortrait]) -> Figure:
-    figure = Figure(figsize=(style.WIDTH, 1.8 * len(portraits) + 0.8), layout="constrained")
-    columns = 2 + min(len(portraits[0].classes), CLASSES_SHOWN)
-    grid = figure.subplots(len(portraits), columns, sharey="row", squeeze=False)
-    for row, each in zip(grid, portraits, strict=True):
+def signals(diagnostics: Sequence[RestDiagnostics]) -> Figure:
+    figure = Figure(figsize=(style.WIDTH, 1.8 * len(diagnostics) + 0.8), layout="constrained")
+    columns = 2 + min(len(diagnostics[0].classes), CLASSES_SHOWN)
+    grid = figure.subplots(len(diagnostics), columns, sharey="row", squeeze=False)
+    for row, each in zip(grid, diagnostics, strict=True):
         shown = np.argsort(-np.abs(each.made - each.rest).sum(axis=(0, 2)))[:CHANNELS_SHOWN]
         seconds = np.arange(each.rest.shape[1]) / each.rate_hz
         offsets = -APART * np.arange(len(shown))

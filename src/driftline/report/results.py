@@ -89,7 +89,7 @@ class Confusion:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Portrait:
+class Diagnostics:
     """One run's source model, for its first seed."""
 
     run: Run
@@ -109,7 +109,7 @@ class Embedding(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RestPortrait:
+class RestDiagnostics:
     """One run's source model, for its first seed and the last held-out person."""
 
     run: Run
@@ -158,8 +158,8 @@ class Results:
     targets: list[str]
     examples: dict[str, list[Example]]  # by continuous target
     confusions: dict[str, list[Confusion]]  # by class target
-    portraits: list[Portrait]
-    rest_portraits: list[RestPortrait]
+    diagnostics: list[Diagnostics]
+    rest_diagnostics: list[RestDiagnostics]
 
     @property
     def runs(self) -> list[Run]:

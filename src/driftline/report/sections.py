@@ -9,7 +9,7 @@ import pandas as pd
 from driftline.report import comparisons, data_tables, internals, tables, variants
 from driftline.report.online import online_tables
 from driftline.report.results import Results
-from driftline.report.summary import gaps, verdict
+from driftline.report.summary import missing_scores, verdict
 from driftline.report.tables import Table
 
 
@@ -47,7 +47,7 @@ def save_section(results: Results, summary: pd.DataFrame, folder: Path) -> dict[
             *variants.tuning_table(results),
             *internals.weights_table(results),
         ),
-        "gaps": gaps(results),
+        "missing_scores": missing_scores(results),
         "warnings": data_tables.warnings(results),
         "targets": targets,
         "recordings": recordings,

@@ -68,7 +68,7 @@ def verdict(results: Results, summary: pd.DataFrame, target: str) -> str:
     return " ".join(sentences) or f"No method has a score on every {results.words.new_one}."
 
 
-def gaps(results: Results) -> list[str]:
+def missing_scores(results: Results) -> list[str]:
     """Why each missing score is missing."""
     missing = results.declined.groupby(["run", "declined", "job_failed"], sort=False)
     notes = [

@@ -30,9 +30,9 @@ def explain(path: Path) -> Iterator[str]:
     for each, record in records.items():
         names, digests = graph.tasks[each].input_names, list[str]()
         replace_names(record["recipe"]["inputs"], digests.append)
-        for source, digest in zip(names, digests, strict=True):
-            if source in graph.files:
-                yield f"  {graph.files[source]}  sha256 {digest}"
+        for input_name, digest in zip(names, digests, strict=True):
+            if input_name in graph.files:
+                yield f"  {graph.files[input_name]}  sha256 {digest}"
     if not graph.files:
         yield "  simulated: see the first step"
 

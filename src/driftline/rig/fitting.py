@@ -100,11 +100,11 @@ def _renamed(part: Part, channels: Sequence[str]) -> Part:
 
 def _adapted(file: DecoderFile, day: Day) -> Bundle:
     stages, context = _stages(file), Context(seeds=(file.seed,))
-    handed = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
+    granted = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
     source, models = _unpacked(file.source), Bundle()
     shared = stages.for_all_targets(day.part, source, context)
     for key, own_source in _by_model(file, source).items():
-        (part,) = handed.get(key, [replace(day.part, targets={})])
+        (part,) = granted.get(key, [replace(day.part, targets={})])
         models |= stages.adapt(file.fitted.inner(key), shared, part, own_source, context).under(key)
     return _finite(models)
 

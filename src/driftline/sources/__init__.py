@@ -1,1 +1,1 @@
-"""Where recordings come from. A source yields files."""
+"""Where recordings come from. A data source yields files."""

@@ -1,4 +1,4 @@
-"""Picking among the recordings that a source is known to have."""
+"""Picking among the recordings that a data source is known to have."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -17,7 +17,7 @@ from driftline.errors import InputError
 from driftline.recordings.contents import Header
 from driftline.settings import Settings
 from driftline.sources.grouping import Group, group_files
-from driftline.sources.interface import Day, File, Listed, Source
+from driftline.sources.interface import DataSource, Day, File, Listed
 
 API = "https://api.dandiarchive.org/api"
 LATEST = "latest"
@@ -127,7 +127,7 @@ def _entry(asset: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-SOURCE = Source(
+DATA_SOURCE = DataSource(
     summary="Any dandiset's NWB files, by `id`, `version` and `pattern`",
     citation="See the dandiset's page at dandiarchive.org",
     licence="the dandiset's own",

@@ -16,7 +16,7 @@ from driftline.downloads import web
 from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError
 from driftline.settings import Settings
-from driftline.sources.interface import Day, File, Listed, Source
+from driftline.sources.interface import DataSource, Day, File, Listed
 
 LISTED_AT_ONCE = 8
 AT_128_HZ = (88, 92, 100)  # PhysioNet's other people are at 160 Hz.
@@ -91,12 +91,12 @@ def _physionet_digests() -> dict[str, str]:
     return {name: f"sha256:{digest}" for name, digest in map(str.split, lines)}
 
 
-def _bci_iv(folder: str, letter: str, classes: Sequence[str], **about: str) -> Source:
+def _bci_iv(folder: str, letter: str, classes: Sequence[str], **about: str) -> DataSource:
     def catalogue(people: People) -> list[Listed]:
         names = [f"{letter}{number:02}" for number in _among(people.subjects, 9, "subjects")]
         return [Listed(n, None, [f"{folder}/{n}{session}.mat" for session in "TE"]) for n in names]
 
-    return Source(
+    return DataSource(
         summary=f"{about['summary']}; by `subjects`",
         citation=f"{about['citation']}; BNCI Horizon 2020, {folder}",
         licence="CC-BY-ND-4.0",
@@ -151,7 +151,7 @@ BCI_IV_2B = _bci_iv(
     citation="Leeb et al. 2007, doi:10.1109/TNSRE.2007.906956",
     size="about 0.5 GB for 9 people",
 )
-PHYSIONET = Source(
+PHYSIONET = DataSource(
     summary="PhysioNet motor imagery, 64 EEG channels; by `subjects` and `runs`",
     citation="Schalk et al. 2004; Goldberger et al. 2000; doi:10.13026/C28G6P",
     licence="ODC-By-1.0",

@@ -9,7 +9,7 @@ from typing import Literal
 
 from driftline.sources.choosing import Dated, chosen, dates
 from driftline.sources.dandi import Dandiset, locate_listed
-from driftline.sources.interface import Listed, Source
+from driftline.sources.interface import DataSource, Listed
 
 PAPER = "Karpowicz et al. 2024, Few-shot Algorithms for Consistent Neural Decoding (FALCON)"
 
@@ -19,7 +19,7 @@ class Choice(Dated):
     split: Literal["held-in", "held-out"] | None = None
 
 
-def _source(
+def _data_source(
     dandiset: Dandiset,
     subject: str,
     session: str,  # a day's part of a file's name, for strftime
@@ -29,7 +29,7 @@ def _source(
     summary: str,
     size: str,
     licence: str = "CC-BY-4.0",
-) -> Source:
+) -> DataSource:
     def catalogue(choice: Choice) -> list[Listed]:
         files: dict[str, list[str]] = {}
         for split in [choice.split] if choice.split else splits:
@@ -39,7 +39,7 @@ def _source(
                 files.setdefault(day, []).append(f"{folder}/{name}")
         return [Listed(d, date.fromisoformat(d), files[d]) for d in chosen([*files], choice.days)]
 
-    return Source(
+    return DataSource(
         summary=f"{summary}; by `split` and `days`",
         citation=f"{PAPER}; DANDI {dandiset.id}, version {dandiset.version}",
         licence=licence,
@@ -52,7 +52,7 @@ def _source(
     )
 
 
-M1 = _source(
+M1 = _data_source(
     Dandiset(id="000941", version="0.241029.1405"),
     "MonkeyL",
     "%Y%m%d",
@@ -61,7 +61,7 @@ M1 = _source(
     summary="A monkey reaching and grasping, 64 channels and 16 muscles",
     size="312 MB in 7 days",
 )
-M2 = _source(
+M2 = _data_source(
     Dandiset(id="000953", version="draft"),
     "MonkeyN",
     "%Y-%m-%d",
@@ -73,7 +73,7 @@ M2 = _source(
     summary="A monkey moving two finger groups, 96 channels",
     size="15.9 GB in 8 days",
 )
-H1 = _source(
+H1 = _data_source(
     Dandiset(id="000954", version="draft"),
     "HumanPitt",
     "%Y%m%dT",

@@ -1,4 +1,4 @@
-"""What a source declares, and what it yields."""
+"""What a data source declares, and what it yields."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Day(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """A recording that a source is known to have."""
+    """A recording that a data source is known to have."""
 
     name: str
     date: date | None
@@ -38,7 +38,7 @@ class Listed(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source:
+class DataSource:
     """`catalogue(settings)` needs no network; `locate(settings, listed, cache)` may."""
 
     summary: str

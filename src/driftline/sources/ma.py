@@ -11,7 +11,7 @@ from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError, UnavailableError
 from driftline.sources import dryad
 from driftline.sources.choosing import Dated, chosen, dates
-from driftline.sources.interface import Day, File, Listed, Source
+from driftline.sources.interface import DataSource, Day, File, Listed
 
 DOI, PUBLISHED = "10.5061/dryad.cvdncjt7n", "2023-09-29"
 FOLDER = "ma-2023"
@@ -113,7 +113,7 @@ def defaults(choice: Choice) -> dict[str, Any]:
     }
 
 
-SOURCE = Source(
+DATA_SOURCE = DataSource(
     summary="Monkeys' wrist, reach and grasp tasks, 96 channels; by `subject` and `days`",
     citation=f"Ma et al. 2023, eLife 12:e84296; Dryad, doi:{DOI}",
     licence="CC0-1.0; a download needs a Dryad login",

@@ -7,7 +7,7 @@ from typing import Literal
 from driftline.errors import InputError
 from driftline.sources.choosing import Dated, chosen, dates
 from driftline.sources.dandi import Dandiset, locate_listed
-from driftline.sources.interface import Listed, Source
+from driftline.sources.interface import DataSource, Listed
 
 DANDISET = Dandiset(id="000688", version="0.250122.1735")
 DAYS = {
@@ -44,7 +44,7 @@ def catalogue(choice: Choice) -> list[Listed]:
     ]
 
 
-SOURCE = Source(
+DATA_SOURCE = DataSource(
     summary="Reaching monkeys, sorted units; by `subject`, `task` and `days`",
     citation="Perich, Miller, Azabou and Dyer, DANDI 000688, version 0.250122.1735",
     licence="CC-BY-4.0",

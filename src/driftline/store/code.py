@@ -17,7 +17,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 PACKAGE = "driftline"
-SOURCE_ROOT = Path(__file__).parents[2]
+CODE_ROOT = Path(__file__).parents[2]
 # Libraries installed under another name. Asking importlib would slow each plan by half a second.
 DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 
@@ -104,7 +104,7 @@ def _path(module: str, root: str) -> Path | None:
 def _places(top: str, root: str) -> list[Path]:
     """The folders of a package, or the file of a module."""
     if top == PACKAGE:
-        return [SOURCE_ROOT / PACKAGE]
+        return [CODE_ROOT / PACKAGE]
     spec = None
     with suppress(ValueError):  # A notebook's own module has none.
         spec = find_spec(top) or PathFinder.find_spec(top, [root] if root else [])

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from driftline.store.code import PACKAGE, SOURCE_ROOT
+from driftline.store.code import CODE_ROOT, PACKAGE
 from driftline.store.digests import Digests
 
 SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr", sys.prefix, sys.base_prefix)
@@ -32,7 +32,7 @@ def watched() -> Iterator[None]:
         yield
     finally:
         _watching.pop()
-        # A module may have been loaded from its bytecode, with its source never opened.
+        # A module may have been loaded from its bytecode, with its code never opened.
         files = (
             getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - before
         )
@@ -47,7 +47,7 @@ def set_aside(keyed: set[Path]) -> None:
 def note_named_in(modules: set[Path]) -> None:
     """Compiled code, as in h5py, opens files unseen. So those that a module's text names count."""
     for module in modules:
-        if module.suffix != ".py" or module.is_relative_to(SOURCE_ROOT / PACKAGE):
+        if module.suffix != ".py" or module.is_relative_to(CODE_ROOT / PACKAGE):
             continue
         with suppress(SyntaxError, ValueError):
             nodes = ast.walk(ast.parse(module.read_bytes()))
@@ -58,7 +58,7 @@ def note_named_in(modules: set[Path]) -> None:
 
 def digests_of_opened(folder: Path, store: Path, digests: Digests) -> dict[str, str]:
     """By their paths, from `folder` if they are in it."""
-    skipped = [*map(Path, SYSTEM), SOURCE_ROOT / PACKAGE, store.absolute()]
+    skipped = [*map(Path, SYSTEM), CODE_ROOT / PACKAGE, store.absolute()]
     skipped = [each for each in skipped if not folder.is_relative_to(each)]
     return {
         str(path.relative_to(folder) if path.is_relative_to(folder) else path): digests.of(path)

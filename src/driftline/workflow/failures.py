@@ -1,4 +1,4 @@
-"""What failed and why, and the report with gaps that is published without it."""
+"""What failed and why, and the report that is published with placeholders instead."""
 
 import errno
 import os
@@ -14,7 +14,7 @@ from driftline.errors import InputError
 from driftline.store.files import read_json, write_json
 from driftline.store.tasks import Graph, Task, replace_names
 from driftline.workflow.graph.stacking import STACK, UNSTACK
-from driftline.workflow.jobs import GAPS, kind_of
+from driftline.workflow.jobs import PUBLISH_WITH_PLACEHOLDERS, kind_of
 from driftline.workflow.workspace import Workspace
 
 LEAST_FREE_BYTES = 1 << 20
@@ -47,7 +47,7 @@ def failures_of(
     return found
 
 
-def publish_with_gaps(
+def publish_with_placeholders(
     failed: Iterable[str], workspace: Workspace, snakemake_log: Path, on_cluster: bool
 ) -> str:
     """Makes the rest on this machine, where a cluster's training is not done. Returns the error."""
@@ -55,7 +55,7 @@ def publish_with_gaps(
     graph = workspace.graph_of(plan, plan["links"])
     found = failures_of(failed, graph, workspace, snakemake_log)
     while found:
-        if is_disk_full(found, workspace):  # A report with gaps would only displace a whole one.
+        if is_disk_full(found, workspace):  # Placeholders would only displace a whole report.
             raise InputError(f"the disk of {workspace.out} is full. Make room, and run this again.")
         if fatal := [failure for failure in found if is_fatal(failure, graph)]:
             raise InputError(described(failures + fatal))
@@ -63,10 +63,10 @@ def publish_with_gaps(
         with workspace.keeping_out_gc():
             graph.look_up(workspace.store)
             left = [each for each in found if not graph.results.keys() >= {*each.tasks}]
-            leave_gaps(graph, left, workspace)
+            leave_placeholders(graph, left, workspace)
             untrained = [n for n, t in graph.tasks.items() if t.resumes and n not in graph.results]
             if on_cluster and untrained:
-                leave_gaps(graph, [found[0]._replace(tasks=untrained)], workspace)
+                leave_placeholders(graph, [found[0]._replace(tasks=untrained)], workspace)
             # As after a run of some methods, the study still refers to the results before it.
             write_json(workspace.plan, plan | {"graph": graph.to_json(), "partial": True})
         if leaves_no_score(graph):
@@ -78,8 +78,8 @@ def publish_with_gaps(
 
 def _publish_the_rest(workspace: Workspace) -> list[str]:
     """Returns its job, if that fails."""
-    job = GAPS
-    write_json(workspace.recipe(job), {"job": job, "wanted": "", "has_gaps": True})
+    job = PUBLISH_WITH_PLACEHOLDERS
+    write_json(workspace.recipe(job), {"job": job, "wanted": "", "has_placeholders": True})
     command = sys.executable, "-P", "-m", "driftline.workflow.job", workspace.recipe(job)
     with workspace.log(job).open("a") as log:
         return [job] if subprocess.run(command, stdout=log, stderr=log).returncode else []
@@ -100,8 +100,8 @@ def is_fatal(failure: Failure, graph: Graph) -> bool:
     return not tasks or not all(kind_of(task.job) in DISPENSABLE for task in tasks)
 
 
-def leave_gaps(graph: Graph, failures: list[Failure], workspace: Workspace) -> None:
-    """Whatever would have been made from a failed task is a gap too, up to the scores.
+def leave_placeholders(graph: Graph, failures: list[Failure], workspace: Workspace) -> None:
+    """Whatever would have been made from a failed task is a placeholder too, up to the scores.
 
     A stack goes on without the cases whose inputs failed.
     """
@@ -122,7 +122,9 @@ def leave_gaps(graph: Graph, failures: list[Failure], workspace: Workspace) -> N
             inputs = graph.tasks[inputs["stack"]].inputs["cases"][task.settings["index"]]
         if cause := cause_in([name, inputs]):
             causes[name], settings = cause, {"cause": cause.rstrip(".")}
-            graph.tasks[name] = Task(step="driftline.workflow.steps.gap:gap", settings=settings)
+            graph.tasks[name] = Task(
+                step="driftline.workflow.steps.placeholder:placeholder", settings=settings
+            )
             graph.make(name, workspace.store)
 
 

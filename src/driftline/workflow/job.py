@@ -73,7 +73,7 @@ class Runner:
     def _publish(self) -> None:
         plan = read_json(self.workspace.plan)
         graph = self.workspace.graph_of(plan, plan["links"])
-        if self.recipe.get("has_gaps"):  # Snakemake ran nothing after the jobs that failed.
+        if self.recipe.get("has_placeholders"):  # Snakemake ran nothing after the failed jobs.
             self._make(graph)
         if not self.causes:
             publish.publish(

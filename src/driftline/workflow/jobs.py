@@ -11,7 +11,7 @@ from driftline.store.objects import Store
 from driftline.workflow.graph.builder import Builder
 from driftline.workflow.graph.expand import Expansion
 
-PUBLISH, GAPS = "publish", "publish_with_gaps"
+PUBLISH, PUBLISH_WITH_PLACEHOLDERS = "publish", "publish_with_placeholders"
 
 # Estimates need only be within a factor of a few: limits are generous, and grow on a retry.
 USUAL_INPUT_MB = 1.2  # ten minutes of 96 channels, for which a task's `seconds` hold

@@ -15,7 +15,7 @@ from snakemake.io import IOFile, apply_wildcards
 from snakemake.logging import logger
 
 from driftline.errors import InputError
-from driftline.store.code import PACKAGE, SOURCE_ROOT
+from driftline.store.code import CODE_ROOT, PACKAGE
 from driftline.store.files import read_json, try_lock, write_json
 from driftline.workflow import cluster, failures, gpus, lifeline, links, printout
 from driftline.workflow.cluster import Cluster
@@ -155,7 +155,7 @@ class Workflow:
             os.environ.update(held.enter_context(driving(workspace, self.on_slurm)))
             atexit.register(held.close)
         if self._uses_conda:
-            links.place({workspace.work / "code" / PACKAGE: str(SOURCE_ROOT / PACKAGE)})
+            links.place({workspace.work / "code" / PACKAGE: str(CODE_ROOT / PACKAGE)})
         if self.on_slurm and not (settings := self.snakemake.executor_settings).jobname_prefix:
             settings.jobname_prefix = cluster.job_prefix(workspace)
             workspace.submitted.touch()
@@ -185,7 +185,7 @@ class Workflow:
             ):
                 found = failures.failures_of(jobs, self._plan.graph, self.workspace, log)
                 raise InputError(failures.described(found))
-            error = failures.publish_with_gaps(jobs, self.workspace, log, self.on_slurm)
+            error = failures.publish_with_placeholders(jobs, self.workspace, log, self.on_slurm)
             if not self._driven:
                 self._say_published()
             raise InputError(error)

@@ -11,7 +11,12 @@ from driftline.workflow.workspace import Workspace
 
 DRAWING = ":tables", ":figures", ":report", ":index"
 # Steps as earlier versions named them. Only redrawing calls a step that a stored graph names.
-RENAMED = {"driftline.steps.": "driftline.workflow.steps."}
+RENAMED = {
+    "driftline.steps.": "driftline.workflow.steps.",
+    ":survey": ":validate",
+    ":portrait": ":diagnostics",
+    ".gap:gap": ".placeholder:placeholder",
+}
 
 
 def redraw(workspace: Workspace) -> None:

@@ -17,7 +17,7 @@ from driftline.errors import InputError
 from driftline.store.files import read_json, write_json
 from driftline.workflow import cluster, lifeline, printout
 from driftline.workflow.graph.expand import Expansion
-from driftline.workflow.jobs import GAPS, PUBLISH, plan_jobs
+from driftline.workflow.jobs import PUBLISH, PUBLISH_WITH_PLACEHOLDERS, plan_jobs
 from driftline.workflow.plan import is_up_to_date
 from driftline.workflow.progress import Display
 from driftline.workflow.publish import check_publishable
@@ -71,7 +71,10 @@ def run_study(
                 console.print("Stopped. The same command will go on from what is finished.")
                 raise
         computed = sum(len(each["computed"]) for each in workspace.receipts(jobs))
-        error, is_published = read_json(workspace.error), workspace.receipts([PUBLISH, GAPS])
+        error, is_published = (
+            read_json(workspace.error),
+            workspace.receipts([PUBLISH, PUBLISH_WITH_PLACEHOLDERS]),
+        )
     # Otherwise Snakemake has said all there is, and may be piping a drawing of the DAG.
     if is_published or not (passed_on or status):
         if not status:

@@ -1,4 +1,4 @@
-"""One simulated day as an NWB file, laid out as a lab's would be; and the pieces of such a file."""
+"""One simulated day as an NWB file, laid out as a lab's would be; and its tables and series."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta

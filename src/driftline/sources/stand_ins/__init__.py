@@ -1,4 +1,4 @@
-"""Small simulated files in each source's own layout, with its known defects.
+"""Small simulated files in each data source's own layout, with its known defects.
 
 They drive `--rehearse`, and the tests serve them. A writer is given the pattern of the file's name,
 which holds its date, and which of that day's files to write.

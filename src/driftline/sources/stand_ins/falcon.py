@@ -116,13 +116,13 @@ def _h1(
     # Its spikes start before zero, many lie on a bin's edge, and one channel is always silent.
     parts.add_units(nwb, [*(np.round(train - BIN_S, 3) for train in trains[:-1]), np.zeros(0)])
     times, velocity = np.arange(len(velocity)) * BIN_S, velocity @ _directions(7)
-    streams = {
+    series = {
         "OpenLoopKinematics": velocity.cumsum(axis=0),
         "OpenLoopKinematicsVelocity": velocity,
         "TrialNum": np.searchsorted(task.trials["start_time"], times, side="right").astype(float),
         "eval_mask": times % 3.1 > 0.4,  # It does not line up with the trials.
     }
-    for name, data in streams.items():  # Each has its period as its rate.
+    for name, data in series.items():  # Each has its period as its rate.
         nwb.add_acquisition(TimeSeries(name=name, data=data, unit="a.u.", rate=BIN_S))
 
 

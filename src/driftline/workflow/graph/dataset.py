@@ -16,12 +16,12 @@ from driftline.protocols.folds import Fold, SourceDays, leave_one_out, make_fold
 from driftline.sources.interface import Day
 from driftline.workflow.graph.builder import Builder
 from driftline.workflow.graph.days import DayTasks, add_survey
-from driftline.workflow.graph.decoding import Decoded, Decoder
+from driftline.workflow.graph.decoding import Decoded, RunTasks
 from driftline.workflow.graph.description import describe
 from driftline.workflow.graph.ensembles import ByRole, add_ensemble
 from driftline.workflow.graph.tuning import add_choice
 
-PORTRAYED_SOURCES = 8  # A figure has no more colours that can be told apart.
+MOST_SOURCES_SHOWN = 8  # A figure has no more colours that can be told apart.
 
 
 @dataclass
@@ -74,28 +74,28 @@ def add_dataset(
         trained = cut(filter=run.filter, whole=True) if across_people else own_days
         source = [trained[index] for index in fold.source]
         which = f"without {names[fold.new[0]]}" if across_people else f"from {source[-1].name}"
-        decoder = Decoder(run, target, source, study, builder, which if len(folds) > 1 else "")
+        tasks = RunTasks(run, target, source, study, builder, which if len(folds) > 1 else "")
         if run.candidates:
-            choice = add_choice(decoder, [own_days[index] for index in fold.validation])
-            decoder = replace(decoder, choice=choice)
+            choice = add_choice(tasks, [own_days[index] for index in fold.validation])
+            tasks = replace(tasks, choice=choice)
             dataset.inputs["choices"].append(choice)
-            dataset.description["tuned"].append([run.label, target, decoder.source_names])
-        decoded = done[target, place][run.label] = _decode(decoder, own_days, fold)
-        lines += [(_row(decoder, d.day, role), d, decoder.probe(d)) for role, d in decoded]
-        dataset.timed += [{"dataset": name or unnamed} | row for row in _timed(decoder, decoded)]
+            dataset.description["tuned"].append([run.label, target, tasks.source_names])
+        decoded = done[target, place][run.label] = _decode(tasks, own_days, fold)
+        lines += [(_row(tasks, d.day, role), d, tasks.probe(d)) for role, d in decoded]
+        dataset.timed += [{"dataset": name or unnamed} | row for row in _timed(tasks, decoded)]
         if fold is shown and run.is_shown:
-            _add_examples(dataset, decoder, decoded[-1][1])
-            people = [*fold.source[-PORTRAYED_SOURCES:], fold.new[-1]]
-            _add_rest_portrait(dataset, decoder, [own_days[index] for index in people])
+            _add_examples(dataset, tasks, decoded[-1][1])
+            people = [*fold.source[-MOST_SOURCES_SHOWN:], fold.new[-1]]
+            _add_rest_diagnostics(dataset, tasks, [own_days[index] for index in people])
     for ensemble, target in product(ensembles, study.data.targets):  # There is then one fold.
-        like = Decoder(ensemble.neediest, target, [days[i] for i in shown.source], study, builder)
+        like = RunTasks(ensemble.neediest, target, [days[i] for i in shown.source], study, builder)
         weights, means = add_ensemble(ensemble, done[target, 0], like)
         lines += [(_row(like, d.day, role) | ensemble.identity, d, {}) for role, d in means]
         dataset.inputs["examples"].append(means[-1][1].case(target))
         dataset.inputs["weights"].append(weights)
         dataset.description["weighted"].append([ensemble.label, target])
     rows = [{"dataset": name or unnamed} | row for row, *_ in lines]
-    cases = [d.case(row["target"]) | {"handed": d.handed} | probe for row, d, probe in lines]
+    cases = [d.case(row["target"]) | {"handed": d.granted} | probe for row, d, probe in lines]
     dataset.inputs["scores"] = builder.add(
         "scores",
         "score:score",
@@ -107,56 +107,56 @@ def add_dataset(
     return dataset
 
 
-def _add_examples(dataset: Dataset, decoder: Decoder, last: Decoded) -> None:
-    run, embedding = decoder.run, decoder.embedding(last)
-    case = last.case(decoder.target) | ({"embedding": embedding} if embedding else {})
+def _add_examples(dataset: Dataset, tasks: RunTasks, last: Decoded) -> None:
+    run, embedding = tasks.run, tasks.embedding(last)
+    case = last.case(tasks.target) | ({"embedding": embedding} if embedding else {})
     dataset.inputs["examples"].append(case)
-    is_first = decoder.target == next(iter(decoder.study.data.targets))
-    if is_first and run.multi_task and not run.candidates and (portrait := decoder.portrait()):
-        dataset.inputs["portraits"].append(portrait)
-        dataset.description["portrayed"].append([run.label, [d.name for d in decoder.trained_on]])
+    is_first = tasks.target == next(iter(tasks.study.data.targets))
+    if is_first and run.multi_task and not run.candidates and (diagnostics := tasks.diagnostics()):
+        dataset.inputs["portraits"].append(diagnostics)
+        dataset.description["portrayed"].append([run.label, [d.name for d in tasks.trained_on]])
 
 
-def _add_rest_portrait(dataset: Dataset, decoder: Decoder, people: list[DayTasks]) -> None:
-    run, is_first = decoder.run, decoder.target in decoder.study.data.class_targets[:1]
+def _add_rest_diagnostics(dataset: Dataset, tasks: RunTasks, people: list[DayTasks]) -> None:
+    run, is_first = tasks.run, tasks.target in tasks.study.data.class_targets[:1]
     is_wanted = is_first and run.access == "rest" and run.method.portrait and not run.candidates
-    if is_wanted and (portrait := decoder.rest_portrait(people)):
-        dataset.inputs["rest_portraits"].append(portrait)
+    if is_wanted and (diagnostics := tasks.rest_diagnostics(people)):
+        dataset.inputs["rest_portraits"].append(diagnostics)
         dataset.description["at_rest"].append([run.label, [each.name for each in people]])
 
 
-def _decode(decoder: Decoder, days: Sequence[DayTasks], fold: Fold) -> list[tuple[str, Decoded]]:
-    own = fold.own if decoder.study.protocol.calibration else []
+def _decode(tasks: RunTasks, days: Sequence[DayTasks], fold: Fold) -> list[tuple[str, Decoded]]:
+    own = fold.own if tasks.study.protocol.calibration else []
     return [
-        *(("source", decoder.on_source_day(days[index])) for index in own),
-        *(("validation", decoder.on_new_day(days[index])) for index in fold.validation),
-        *(("new", decoder.on_new_day(days[index])) for index in fold.new),
+        *(("source", tasks.on_source_day(days[index])) for index in own),
+        *(("validation", tasks.on_new_day(days[index])) for index in fold.validation),
+        *(("new", tasks.on_new_day(days[index])) for index in fold.new),
     ]
 
 
-def _row(decoder: Decoder, scored: DayTasks, role: str) -> dict[str, Any]:
-    trained_on, date = decoder.source[-1].day.date, scored.day.date
-    if decoder.study.protocol.is_cross_subject:
+def _row(tasks: RunTasks, scored: DayTasks, role: str) -> dict[str, Any]:
+    trained_on, date = tasks.source[-1].day.date, scored.day.date
+    if tasks.study.protocol.is_cross_subject:
         date = None
     return {
-        "source": decoder.source_names,
+        "source": tasks.source_names,
         "recording": scored.name,
-        **decoder.run.identity,
-        "target": decoder.target,
+        **tasks.run.identity,
+        "target": tasks.target,
         "role": role,
         "days": (date - trained_on).days if date and trained_on else 0,
     }
 
 
-def _timed(decoder: Decoder, decoded: list[tuple[str, Decoded]]) -> list[dict[str, str]]:
-    stages, adaptation = [], decoder.run.adaptation
+def _timed(tasks: RunTasks, decoded: list[tuple[str, Decoded]]) -> list[dict[str, str]]:
+    stages, adaptation = [], tasks.run.adaptation
     if not all(each.is_new for _, each in decoded) or adaptation is not OnNewDay.REFIT:
-        stages.append(("fit", "", decoder.fit()))
+        stages.append(("fit", "", tasks.fit()))
     if adaptation is not OnNewDay.KEEP:
         new = [each for _, each in decoded if each.is_new]
         stages += [("adapt", d.day.name, task) for d in new for task in d.model[1:] or d.model]
     stages += [("predict", each.day.name, each.predictions) for _, each in decoded]
-    common = decoder.run.identity | {"target": decoder.target, "source": decoder.source_names}
+    common = tasks.run.identity | {"target": tasks.target, "source": tasks.source_names}
     return [
         common | {"recording": day, "stage": stage, "task": task} for stage, day, task in stages
     ]

@@ -36,7 +36,7 @@ class DayTasks:
     def name(self) -> str:
         return self.day.name
 
-    def handed(self, access: str, target: str) -> dict[str, str]:
+    def granted(self, access: str, target: str) -> dict[str, str]:
         """All that this access class gets of the day."""
         grant, inputs = ACCESS[access], {}
         if grant.signal:
@@ -46,9 +46,9 @@ class DayTasks:
             inputs["labels"] = self.labels("calibration", target, shots)
         return inputs
 
-    def handed_for_all(self, access: str) -> dict[str, Any]:
+    def granted_for_all(self, access: str) -> dict[str, Any]:
         """The same, for a multi-task model."""
-        each = {target: self.handed(access, target) for target in self.study.data.targets}
+        each = {target: self.granted(access, target) for target in self.study.data.targets}
         labels = {target: own.pop("labels") for target, own in each.items() if "labels" in own}
         return next(iter(each.values())) | ({"targets": labels} if labels else {})
 
@@ -216,5 +216,5 @@ def add_survey(
     settings["resampled"] = days[0].filter is not None
     job, inputs = ("survey", builder.within()), {"days": stored}
     return builder.add(
-        "survey", "survey:survey", job=job, link="", settings=settings, inputs=inputs
+        "survey", "survey:validate", job=job, link="", settings=settings, inputs=inputs
     )

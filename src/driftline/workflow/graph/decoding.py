@@ -21,8 +21,8 @@ EMBEDDING_SECONDS = 1.0
 
 class Decoded(NamedTuple):
     day: DayTasks
-    handed: dict[str, str]  # what the run had of this day
-    model: list[str]  # its pieces; the last is the newest
+    granted: dict[str, str]  # what the run had of this day
+    model: list[str]  # its files; the last is the newest
     predictions: str
     is_new: bool = True  # to the model, which was adapted or refitted unless it is zero-shot
 
@@ -31,7 +31,7 @@ class Decoded(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Decoder:
+class RunTasks:
     run: Run
     target: str
     source: Sequence[DayTasks]
@@ -51,38 +51,38 @@ class Decoder:
         """The unadapted model on the test part of a day that it was trained on."""
         if self.run.method.adapts_to_every_day or not any(day is each for each in self.trained_on):
             return self.on_new_day(day)
-        return self._predict(day, day.handed("oracle", self.target), [self.fit()])._replace(
+        return self._predict(day, day.granted("oracle", self.target), [self.fit()])._replace(
             is_new=False
         )
 
     def on_new_day(self, day: DayTasks) -> Decoded:
-        handed, stage = day.handed(self.run.access, self.target), self.run.adaptation
+        granted, stage = day.granted(self.run.access, self.target), self.run.adaptation
         given = self._given(day, self.run.access)
         if stage is OnNewDay.KEEP:
-            return self._predict(day, handed, [self.fit()])
+            return self._predict(day, granted, [self.fit()])
         if stage is OnNewDay.REFIT:
-            return self._predict(day, handed, [self._fit("refit", [given], day)])
+            return self._predict(day, granted, [self._fit("refit", [given], day)])
         if stage.serves_all_targets:
-            pieces = [self.fit(), self._align(stage, day)]
+            model_files = [self.fit(), self._align(stage, day)]
             if stage.read_out:
-                pieces.append(self._read_out(stage.read_out, pieces, day, given))
-            return self._predict(day, handed, pieces)
+                model_files.append(self._read_out(stage.read_out, model_files, day, given))
+            return self._predict(day, granted, model_files)
         source = self._source_inputs() if stage.needs_source else []
         inputs = {"model": [self.fit()], "day": given, "source": source}
         name, where = self.task_name("adapt", day), self._model_place(day)
         return self._predict(
-            day, handed, [self._train(name, stage, "adapt_settings", inputs, where)]
+            day, granted, [self._train(name, stage, "adapt_settings", inputs, where)]
         )
 
     def _align(self, stage: Stage, day: DayTasks) -> str:
-        source = [each.handed("unlabelled", "") for each in self.trained_on if stage.needs_source]
-        inputs = {"model": [], "day": day.handed("unlabelled", ""), "source": source}
+        source = [each.granted("unlabelled", "") for each in self.trained_on if stage.needs_source]
+        inputs = {"model": [], "day": day.granted("unlabelled", ""), "source": source}
         name = "/".join(["adapt", self.run.label, *self._from, day.name])
         return self._train(name, stage, "adapt_settings", inputs, self._model_place(day, "aligner"))
 
-    def _read_out(self, function: str, pieces: list[str], day: DayTasks, given: Any) -> str:
+    def _read_out(self, function: str, model_files: list[str], day: DayTasks, given: Any) -> str:
         call = self._call(function) | _with_settings(Stage(function), {})
-        inputs = {"model": [*pieces], "day": given, "source": []}
+        inputs = {"model": [*model_files], "day": given, "source": []}
         name = self.task_name("read-out", day)
         return self._add(name, "train", call, inputs, **self._model_place(day))
 
@@ -90,40 +90,42 @@ class Decoder:
         if not self.run.method.probe:
             return {}
         call = self._call(self.run.method.probe)
-        return {"probe": self._apply("probe", call, decoded.day, decoded.handed, decoded.model)}
+        return {"probe": self._apply("probe", call, decoded.day, decoded.granted, decoded.model)}
 
     def embedding(self, decoded: Decoded) -> str | None:
         if not self.run.method.features or self._is_class:
             return None
         call = self._call(self.run.method.features)
-        features = self._apply("features", call, decoded.day, decoded.handed, decoded.model)
+        features = self._apply("features", call, decoded.day, decoded.granted, decoded.model)
         return self._embed(self.task_name("embedding", decoded.day), features)
 
-    def portrait(self) -> dict[str, Any] | None:
+    def diagnostics(self) -> dict[str, Any] | None:
         """Of the source model, on the test parts of the days that it was trained on."""
         if not self.study.protocol.calibration or self.study.protocol.is_cross_subject:
             return None
-        if not (drawn := self._portrait([{"signal": d.signal("test")} for d in self.trained_on])):
+        if not (
+            drawn := self._diagnostics([{"signal": d.signal("test")} for d in self.trained_on])
+        ):
             return None
         return {"portrait": drawn, "embedding": self._embed(f"embedding/{drawn}", drawn)}
 
-    def rest_portrait(self, people: Sequence[DayTasks]) -> dict[str, Any] | None:
+    def rest_diagnostics(self, people: Sequence[DayTasks]) -> dict[str, Any] | None:
         """Of the source model, on these people's test parts and the last one's rest."""
         days = [{"signal": each.signal("test")} for each in people]
-        if not (drawn := self._portrait([*days[:-1], days[-1] | {"rest": people[-1].rest()}])):
+        if not (drawn := self._diagnostics([*days[:-1], days[-1] | {"rest": people[-1].rest()}])):
             return None
         embeddings = {of: self._embed(f"{of}/{drawn}", drawn, of) for of in ("task", "subject")}
         labels = [each.labels("test", self.target) for each in people]
         return {"portrait": drawn, "labels": labels, **embeddings}
 
-    def _portrait(self, days: list[dict[str, str]]) -> str | None:
+    def _diagnostics(self, days: list[dict[str, str]]) -> str | None:
         function, stage = self.run.method.portrait, self.run.adaptation
         if not function or not isinstance(stage, Stage):
             return None
         call = self._call(function) | _with_settings(stage, plain(self.run.adapt_settings))
         inputs = {"model": [self.fit()], "days": days}
         where = self._prediction_place("portrait", self.trained_on[-1])
-        return self._add(self.task_name("portrait"), "portrait", call, inputs, **where)
+        return self._add(self.task_name("portrait"), "diagnostics", call, inputs, **where)
 
     def _embed(self, name: str, features: str, of: str = "features") -> str:
         settings = {"every": 8 if self.builder.rehearsal else 1, "of": of}
@@ -137,23 +139,23 @@ class Decoder:
             seconds=EMBEDDING_SECONDS,
         )
 
-    def _predict(self, day: DayTasks, handed: dict[str, str], model: list[str]) -> Decoded:
+    def _predict(self, day: DayTasks, granted: dict[str, str], model: list[str]) -> Decoded:
         method = self.run.method
         by_trial = method.classify and (self._is_class or not method.predict)
         call = self._call(str(method.classify if by_trial else method.predict))
         call |= {"by_trial": True} if by_trial else {}
         call |= {"target": self.target} if self.run.multi_task else {}
-        return Decoded(day, handed, model, self._apply("predict", call, day, handed, model))
+        return Decoded(day, granted, model, self._apply("predict", call, day, granted, model))
 
     def _apply(
         self,
         step: str,
         call: dict[str, Any],
         day: DayTasks,
-        handed: dict[str, str],
+        granted: dict[str, str],
         model: list[str],
     ) -> str:
-        dead = {"dead": day.dead_channels(handed["signal"])} if "signal" in handed else {}
+        dead = {"dead": day.dead_channels(granted["signal"])} if "signal" in granted else {}
         inputs = {"model": model, "day": {"signal": day.signal("test")} | dead}
         seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
         where = self._prediction_place(step, day)
@@ -225,7 +227,7 @@ class Decoder:
 
     def _given(self, day: DayTasks, access: str) -> dict[str, Any]:
         return (
-            day.handed_for_all(access) if self.run.multi_task else day.handed(access, self.target)
+            day.granted_for_all(access) if self.run.multi_task else day.granted(access, self.target)
         )
 
     @property
@@ -245,11 +247,11 @@ class Decoder:
         target = self._for if what in ("fit", "refit", "adapt", "portrait") else [self.target]
         return "/".join([what, self.run.label, *target, *self._from, *([day.name] if day else [])])
 
-    def _model_place(self, day: DayTasks | None, piece: str = "") -> dict[str, Any]:
+    def _model_place(self, day: DayTasks | None, role: str = "") -> dict[str, Any]:
         """The job and link of a model for a new day or, without one, for the source."""
         word, method = self.builder.word, rule_word(self.run.name)
-        is_shared = self.builder.rehearsal or not self._for or piece == "aligner"
-        target = word("all-targets" if is_shared else self.target, piece)
+        is_shared = self.builder.rehearsal or not self._for or role == "aligner"
+        target = word("all-targets" if is_shared else self.target, role)
         if not day:
             return {"job": (f"fit_{method}", self._variant(*self._from), target), "link": ""}
         job = f"adapt_{method}", self._variant(*self._from), target

@@ -7,7 +7,7 @@ from driftline.config.runs import Run
 from driftline.config.schema import Study
 from driftline.config.validation import plain
 from driftline.methods.registry import REGISTRY
-from driftline.sources.registry import load_source
+from driftline.sources.registry import load_data_source
 
 
 def describe(name: str, study: Study, runs: list[Run], ensembles: list[Ensemble]) -> dict[str, Any]:
@@ -16,12 +16,15 @@ def describe(name: str, study: Study, runs: list[Run], ensembles: list[Ensemble]
         del each["files"]
         if not each["dates"]:  # So a description equals that in results stored without the key.
             del each["dates"]
-    sources = map(load_source, study.data.source | (others.source if others else {}))
+    data_sources = map(load_data_source, study.data.source | (others.source if others else {}))
     return {
         "name": name,
         "targets": list(study.data.targets),
         "class_targets": study.data.class_targets,
-        "credits": [f"{source.citation}. Licence: {source.licence}." for source in sources],
+        "credits": [
+            f"{data_source.citation}. Licence: {data_source.licence}."
+            for data_source in data_sources
+        ],
         "settings": {"data": data, "protocol": plain(study.protocol), "seeds": study.seeds},
         "reference": study.reference,
         "showcase": study.showcase,

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from driftline.config.ensembles import Ensemble
-from driftline.workflow.graph.decoding import Decoded, Decoder
+from driftline.workflow.graph.decoding import Decoded, RunTasks
 
 ByRole = Sequence[tuple[str, Decoded]]  # one run's days, for one target and source
 
 
 def add_ensemble(
-    ensemble: Ensemble, decoded: Mapping[str, ByRole], like: Decoder
+    ensemble: Ensemble, decoded: Mapping[str, ByRole], like: RunTasks
 ) -> tuple[str, ByRole]:
     """The task that weighs the members on the validation days alone, and each day's mean."""
     members, days = [decoded[run.label] for run in ensemble.members], []

@@ -6,27 +6,27 @@ from dataclasses import replace
 
 from driftline.errors import InputError
 from driftline.workflow.graph.days import DayTasks
-from driftline.workflow.graph.decoding import Decoder
+from driftline.workflow.graph.decoding import RunTasks
 
 
-def add_choice(decoder: Decoder, validation: Sequence[DayTasks]) -> str:
+def add_choice(tasks: RunTasks, validation: Sequence[DayTasks]) -> str:
     """On validation days, on a fifth of the source people, or within source calibration parts."""
-    if decoder.study.protocol.is_cross_subject:
-        if len(people := decoder.source) < 2:
+    if tasks.study.protocol.is_cross_subject:
+        if len(people := tasks.source) < 2:
             raise InputError("tune: it takes two source people, so three in all. Remove `tune`.")
         kept = len(people) - math.ceil(len(people) / 5)
         validation = [each.cut_otherwise(whole=False) for each in people[kept:]]
-        decoder = replace(decoder, source=people[:kept])
+        tasks = replace(tasks, source=people[:kept])
     elif not validation:
-        inner = [day.cut_otherwise(inner=True) for day in decoder.source]
-        decoder, validation = replace(decoder, source=inner), inner[-1:]
+        inner = [day.cut_otherwise(inner=True) for day in tasks.source]
+        tasks, validation = replace(tasks, source=inner), inner[-1:]
     candidates = []
-    for run in decoder.run.candidates:
-        decoded = map(replace(decoder, run=run).on_new_day, validation)
-        candidates.append([each.case(decoder.target) for each in decoded])
-    builder, words = decoder.builder, (decoder.run.label, decoder.target, decoder.fold)
+    for run in tasks.run.candidates:
+        decoded = map(replace(tasks, run=run).on_new_day, validation)
+        candidates.append([each.case(tasks.target) for each in decoded])
+    builder, words = tasks.builder, (tasks.run.label, tasks.target, tasks.fold)
     return builder.add(
-        decoder.task_name("choice"),
+        tasks.task_name("choice"),
         "choose:choose",
         job=("choose", builder.within(*() if builder.rehearsal else words)),
         link="choice.safetensors",

@@ -1,4 +1,4 @@
-"""The channels that are dead in what a run was handed of a day."""
+"""The channels that are dead in what a run was granted of a day."""
 
 from pathlib import Path
 

@@ -18,7 +18,7 @@ from driftline.errors import DeclinedError
 from driftline.part import Part
 from driftline.training.context import Context
 from driftline.workflow.steps.checkpoints import resume
-from driftline.workflow.steps.handed import ClassNames, Handed, class_names
+from driftline.workflow.steps.granted import ClassNames, Granted, class_names
 
 Timing = dict[str, Any]
 
@@ -28,9 +28,9 @@ FEATURE_SAMPLES = 800
 class Inputs(BaseModel, extra="forbid"):
     """Of a `fit`, or with a `day`, of an `adapt`. One that serves all targets gets no model."""
 
-    source: list[Handed]
+    source: list[Granted]
     model: list[Path] = []
-    day: Handed | None = None
+    day: Granted | None = None
     choice: Path | None = None
 
 
@@ -66,7 +66,7 @@ def unstack(out: Path, *, stack: Path, index: int) -> None:
     shutil.copyfile(stack / str(index), out)
 
 
-def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> Timing:
+def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> Timing:
     """For each bin or, of a class target, a score for each trial and class."""
     with _method(out, call) as (function, timing):
         whole, part, context = _model(model), day.part({}), _context(call)
@@ -78,18 +78,18 @@ def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) 
     return timing
 
 
-def probe(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> None:
+def probe(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> None:
     with _method(out, call) as (function, _):
         Bundle(function(_model(model), day.part({}), _context(call))).save(out)
 
 
-def portrait(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Handed]) -> None:
+def diagnostics(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Granted]) -> None:
     with _method(out, call) as (function, _):
         parts = [day.part({}) for day in days]
         function(_model(model), parts, _settings(call, None), _context(call)).save(out)
 
 
-def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Handed) -> None:
+def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> None:
     """The first seed's features, in evenly spaced bins of the windows."""
     with _method(out, call) as (function, _):
         part = day.part({})
@@ -136,8 +136,8 @@ def _arguments(call: dict[str, Any], inputs: Inputs) -> tuple[list[Any], Bundle]
     return [*model, inputs.day.part(names), settings, _context(call, source)], classes
 
 
-def _model(pieces: list[Path]) -> Bundle:
-    model = reduce(or_, map(Bundle.load, pieces))
+def _model(model_files: list[Path]) -> Bundle:
+    model = reduce(or_, map(Bundle.load, model_files))
     if "declined" in model.info:
         raise DeclinedError(model.info["declined"])
     return model

@@ -19,8 +19,8 @@ def weigh(out: Path, *, members: list[list[dict[str, Path]]]) -> None:
         (Bundle.load(cases[0]["labels"]), [Bundle.load(case["predictions"]) for case in cases])
         for cases in zip(*members, strict=True)
     ]
-    if gap := _gap([each for _, decoded in days for each in decoded]):
-        gap.save(out)
+    if placeholder := _placeholder([each for _, decoded in days for each in decoded]):
+        placeholder.save(out)
         return
     points = grid(len(members))
     scores = np.array([np.mean([_score(w, *day) for day in days], axis=0) for w in points])
@@ -30,7 +30,7 @@ def weigh(out: Path, *, members: list[list[dict[str, Path]]]) -> None:
 
 def mean(out: Path, *, weights: Path, members: list[Path]) -> None:
     chosen, decoded = Bundle.load(weights), [Bundle.load(path) for path in members]
-    (_gap([*decoded, chosen]) or _weighted(chosen.arrays["weights"], decoded)).save(out)
+    (_placeholder([*decoded, chosen]) or _weighted(chosen.arrays["weights"], decoded)).save(out)
 
 
 def grid(count: int) -> Array:
@@ -50,7 +50,7 @@ def _weighted(weights: Array, decoded: Sequence[Bundle]) -> Bundle:
     return Bundle({"predictions": total.astype(np.float32)}, decoded[0].info)
 
 
-def _gap(inputs: Sequence[Bundle]) -> Bundle | None:
+def _placeholder(inputs: Sequence[Bundle]) -> Bundle | None:
     if lacking := next((each for each in inputs if "declined" in each.info), None):
         return lacking
     if len({tuple(each.info["classes"]) for each in inputs if "classes" in each.info}) > 1:

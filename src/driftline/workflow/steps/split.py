@@ -1,4 +1,4 @@
-"""A recording becomes parts. Signal and labels are separate objects, to be handed out apart."""
+"""A recording becomes parts. Signal and labels are separate objects, to be granted apart."""
 
 from functools import lru_cache
 from pathlib import Path

@@ -16,7 +16,7 @@ from driftline.scoring.decodability import undecodable
 LITTLE_S, FEW_TRIALS = 20, 10  # to score
 
 
-def survey(
+def validate(
     out: Path,
     *,
     rows: list[dict[str, Any]],

@@ -29,11 +29,11 @@ def rest(out: Path, *, recording: Path, split: Split, rest: Rest, band_hz: Band)
     """Each stretch is filtered alone, so it holds nothing of the trial before it."""
     raw = _load(recording)
     coarse = on_clock(raw, split.rate_hz)
-    pieces = [_filtered(raw, coarse, span, band_hz) for span in rest_spans(coarse, split, rest)]
-    stops = np.cumsum([len(each) for each in pieces])
+    stretches = [_filtered(raw, coarse, span, band_hz) for span in rest_spans(coarse, split, rest)]
+    stops = np.cumsum([len(each) for each in stretches])
     spans = np.column_stack([np.r_[0, stops[:-1]], stops])
     Part(
-        signal=np.concatenate(pieces),
+        signal=np.concatenate(stretches),
         channels=tuple(map(str, raw.channel.to_numpy())),
         bin_s=coarse.attrs["bin_s"],
         segments=spans,

@@ -10,17 +10,17 @@ from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
 from driftline.report import style
-from driftline.report.results import Portrait
+from driftline.report.results import Diagnostics
 
 MOST_LABELS = 14
 
 
-def importance(portraits: Sequence[Portrait]) -> Figure:
-    height = sum(0.4 * len(each.heads) + 1.3 for each in portraits) + 0.5
+def importance(diagnostics: Sequence[Diagnostics]) -> Figure:
+    height = sum(0.4 * len(each.heads) + 1.3 for each in diagnostics) + 0.5
     figure = Figure(figsize=(style.WIDTH, height), layout="constrained")
-    grid = figure.subplots(2 * len(portraits)).reshape(-1, 2)
+    grid = figure.subplots(2 * len(diagnostics)).reshape(-1, 2)
     colours = mpl.colormaps["viridis"].with_extremes(bad="0.9")
-    for pair, each in zip(grid, portraits, strict=True):
+    for pair, each in zip(grid, diagnostics, strict=True):
         maps = {
             "as trained": each.importance,
             "as transferred": np.where(each.selected, each.transferable, np.nan),
@@ -34,14 +34,14 @@ def importance(portraits: Sequence[Portrait]) -> Figure:
     return figure
 
 
-def recordings(portraits: Sequence[Portrait]) -> Figure:
+def recordings(diagnostics: Sequence[Diagnostics]) -> Figure:
     """Colours run in order of date, so that neighbouring days look alike."""
-    names = max((each.recordings for each in portraits), key=len)
+    names = max((each.recordings for each in diagnostics), key=len)
     colours = mpl.colormaps["viridis"].resampled(max(len(names), 2))
     scale = ScalarMappable(BoundaryNorm(np.arange(len(names) + 1) - 0.5, len(names)), colours)
-    figure, all_axes = style.panels(len(portraits))
+    figure, all_axes = style.panels(len(diagnostics))
     figure.set_size_inches(figure.get_size_inches() + np.array([1.5, 0.5]))
-    for axes, each in zip(all_axes, portraits, strict=True):
+    for axes, each in zip(all_axes, diagnostics, strict=True):
         assert each.points is not None
         places = np.array([names.index(name) for name in each.recordings])[each.days]
         x, y = each.points.T

@@ -1,11 +1,11 @@
-"""The simulator as a source."""
+"""The simulator as a data source."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 from driftline.downloads.cache import Cache
-from driftline.sources.interface import Day, File, Listed, Source
+from driftline.sources.interface import DataSource, Day, File, Listed
 from driftline.sources.simulator import DAY_ZERO, LAST_DAY, Simulation
 
 
@@ -30,7 +30,7 @@ def _locate(settings: SimulatedDays, listed: Sequence[Listed], cache: Cache) -> 
     return [simulated_day(day, writer, simulation=simulation) for day in days]
 
 
-SOURCE = Source(
+DATA_SOURCE = DataSource(
     summary="Simulated reaching on a drifting array",
     citation="Driftline's simulator",
     licence="MIT",

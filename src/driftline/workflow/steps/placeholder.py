@@ -5,5 +5,5 @@ from pathlib import Path
 from driftline.bundle import Bundle
 
 
-def gap(out: Path, *, cause: str) -> None:
+def placeholder(out: Path, *, cause: str) -> None:
     Bundle(info={"declined": f"its job failed ({cause})", "job_failed": True}).save(out)

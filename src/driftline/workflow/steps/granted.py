@@ -1,4 +1,4 @@
-"""What a task was handed of a day becomes a part. Classes become columns, in a model's order."""
+"""What a task was granted of a day becomes a part. Classes become columns, in a model's order."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from driftline.part import Part
 ClassNames = Mapping[str, Sequence[str]]  # by target; a single-task model's has no name
 
 
-class Handed(BaseModel, extra="forbid"):
+class Granted(BaseModel, extra="forbid"):
     """With labels where the access class grants them; a multi-task method gets `targets`."""
 
     signal: Path
@@ -37,7 +37,7 @@ class Handed(BaseModel, extra="forbid"):
         return {"": self.labels} if self.labels else self.targets
 
 
-def class_names(days: Iterable[Handed]) -> ClassNames:
+def class_names(days: Iterable[Granted]) -> ClassNames:
     found: dict[str, set[str]] = {}
     for target, path in (each for day in days for each in day.paths.items()):
         if classes := load_info(path).get("classes"):
