@@ -6,6 +6,7 @@ import scipy.linalg  # noqa: F401 (loaded now, so that its threads are limited t
 import torch
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
+from torch.overrides import TorchFunctionMode
 
 from driftline.sources.simulator import Simulation
 from driftline.sources.simulator.nwb import write_day
@@ -64,3 +65,34 @@ def serve(monkeypatch):
             return server
 
         yield start
+
+
+class Transfers(TorchFunctionMode):
+    """Counts the copies between host and device, and makes up what is fetched."""
+
+    count = 0
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        options = options or {}
+        if function is torch.Tensor.cpu:
+            self.count += 1
+            return torch.rand(arguments[0].shape)
+        sends = function in (torch.tensor, torch.as_tensor) and "device" in options
+        self.count += sends or function in (torch.Tensor.to, torch.Tensor.new_tensor)
+        return function(*arguments, **options)
+
+
+@pytest.fixture
+def transfers(monkeypatch):
+    class HostGenerator(torch.Generator):  # The meta device has none.
+        def __new__(cls, device):
+            return super().__new__(cls)
+
+    monkeypatch.setattr(torch, "Generator", HostGenerator)
+
+    def count(work, *arguments):
+        with Transfers() as mode:
+            work(*arguments)
+        return mode.count
+
+    return count

@@ -10,9 +10,9 @@ from contextlib import chdir
 
 import numpy as np
 import pytest
-from manual import PAGES, blocks
 from ruamel.yaml import YAML
 from support import ROOT, command, quick, write_study
+from support.manual import PAGES, blocks
 from typer.testing import CliRunner
 
 from driftline.cli import app

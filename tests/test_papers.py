@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import pandas as pd
 import pytest
-from browser import laid_out, needs_a_browser
 from support import command, read_rows, source_study
+from support.browser import laid_out, needs_a_browser
 
 import driftline
 from driftline.config.data import merged

@@ -1,4 +1,4 @@
-"""Small studies, and two ways to run them."""
+"""Small studies, and two ways to run them. The modules beside this hold the other helpers."""
 
 import csv
 import json
@@ -33,7 +33,7 @@ from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.links import VISIBLE
 from driftline.workflow.workspace import store_in
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 needs_recordings = pytest.mark.skipif(
     not (SHARED / "data").is_dir(), reason="the real recordings are not beside this checkout"

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab import CHANNELS, days, save, saved, scores, stamped
 from support import build, command, driftline_, read, read_rows, write_binned, write_study
+from support.lab import CHANNELS, days, save, saved, scores, stamped
 
 from driftline.config.load import load_study
 from driftline.conformance.problem import tuned_counts

@@ -7,8 +7,8 @@ import pytest
 import torch
 from scipy.stats import ortho_group
 from sklearn.decomposition import FactorAnalysis
-from test_methods import apply, resolved, trained
-from test_unspc_equations import as_torch_modules, normal, streams
+from support.methods import apply, resolved, trained
+from support.tensors import as_torch_modules, normal, streams
 from torch import nn
 from torch.nn.functional import cosine_similarity, cross_entropy, l1_loss, mse_loss
 

@@ -11,9 +11,8 @@ import torch
 from pyriemann.estimation import Covariances
 from scipy.linalg import expm, fractional_matrix_power, logm
 from sklearn.linear_model import LogisticRegression
-from test_devices import transfers  # noqa: F401
-from test_methods import FOR_EEG, run_of
-from test_stacking import resumed_after_every_epoch
+from support.methods import FOR_EEG, run_of
+from support.stages import resumed_after_every_epoch
 from torch import nn
 from torch.nn import functional
 
@@ -109,7 +108,7 @@ class TestEveryMethod:
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_no_epoch_crosses_between_host_and_device(name, transfers):  # noqa: F811
+def test_no_epoch_crosses_between_host_and_device(name, transfers):
     short, long = (quick_run(name, epochs=epochs, batch=64) for epochs in (1, 2))
     on_meta = replace(ONE, device="meta")
     assert transfers(fit, short, on_meta) == transfers(fit, long, on_meta) > 0

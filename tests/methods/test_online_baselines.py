@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 from scipy.ndimage import gaussian_filter1d
-from test_methods import apply, resolved, trained
-from test_spint import normal
+from support.methods import apply, resolved, trained
+from support.tensors import fixed_normal
 from torch import nn
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
@@ -53,7 +53,7 @@ def test_the_kalman_filter_finds_how_far_the_counts_lead():
 
 
 def test_the_lstm_is_torchs():
-    layers, x = Layers.from_bundle(trained("rnn", "zero-shot"), "cpu"), normal(2, 3, 9, 12)
+    layers, x = Layers.from_bundle(trained("rnn", "zero-shot"), "cpu"), fixed_normal(2, 3, 9, 12)
     plain = nn.LSTM(12, layers["lstm.state"].shape[2], batch_first=True).requires_grad_(False)
     for parameter, name in zip(plain.parameters(), lstm.weight_names(), strict=True):
         parameter[:] = layers[name][1]
@@ -62,7 +62,7 @@ def test_the_lstm_is_torchs():
 
 
 def test_decoupled_decay_is_adamw():
-    ours, theirs = normal(2, 3), normal(2, 3).requires_grad_()
+    ours, theirs = fixed_normal(2, 3), fixed_normal(2, 3).requires_grad_()
     optimisers = (
         Adam([ours], 0.1, 0.5, decoupled=True),
         torch.optim.AdamW([theirs], 0.1, weight_decay=0.5),
@@ -82,15 +82,15 @@ def test_crops_end_on_chosen_bins_and_never_reach_across_a_gap():
 
 
 def test_the_poisson_loss_on_hidden_counts():
-    log_rates, counts = normal(2, 5, 3), normal(2, 5, 3).flip(1).abs().round()
-    hidden = normal(2, 5, 1) > 0
+    log_rates, counts = fixed_normal(2, 5, 3), fixed_normal(2, 5, 3).flip(1).abs().round()
+    hidden = fixed_normal(2, 5, 1) > 0
     expected = nn.functional.poisson_nll_loss(*(x[1, hidden[1, :, 0]] for x in (log_rates, counts)))
     torch.testing.assert_close(poisson(log_rates, counts, hidden)[1], expected)
 
 
 def test_ndt2s_block_is_torchs_and_a_hidden_token_shows_nothing():
     settings = Ndt2Settings(width=8, heads=2, patch=4, encoder_layers=1)
-    layers, x = ndt2.initial(settings, 3, 7, 2, streams()), normal(2, 5, 3, 7)
+    layers, x = ndt2.initial(settings, 3, 7, 2, streams()), fixed_normal(2, 5, 3, 7)
     network, own = ndt2.Network(layers, 2), {name: each[1] for name, each in layers.items()}
     plain = nn.TransformerEncoderLayer(8, 2, 16, 0, batch_first=True, norm_first=True)
     names = {"self_attn.in_proj_": ["query", "key_value"], "self_attn.out_proj.": ["mix"]}
@@ -117,7 +117,11 @@ def test_ndt2s_block_is_torchs_and_a_hidden_token_shows_nothing():
 
 def test_lfads_gru_and_kl():
     layers = lfads.initial(LfadsSettings(read_in=3, width=4), 12, 2, streams())
-    cell, x, state = nn.GRUCell(3, 4).requires_grad_(False), normal(2, 5, 3), normal(2, 5, 4)
+    cell, x, state = (
+        nn.GRUCell(3, 4).requires_grad_(False),
+        fixed_normal(2, 5, 3),
+        fixed_normal(2, 5, 4),
+    )
     cell.weight_ih[:], cell.weight_hh[:] = (
         layers[f"forward.{n}.weight"][1].T for n in ("input", "state")
     )
@@ -131,8 +135,8 @@ def test_lfads_gru_and_kl():
 
 
 def test_nomads_kl_is_that_of_two_full_gaussians():
-    a = normal(2, 30, 4, 3)
-    b = 1 + a.flip(1) @ normal(3, 3)
+    a = fixed_normal(2, 30, 4, 3)
+    b = 1 + a.flip(1) @ fixed_normal(3, 3)
     p, q = (
         MultivariateNormal(rows.mean(0), rows.T.cov(correction=0) + nomad.JITTER * torch.eye(3))
         for rows in (a[1].flatten(0, 1), b[1].flatten(0, 1))

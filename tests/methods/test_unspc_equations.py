@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import zscore
+from support.tensors import as_torch_modules, normal, streams
 from torch import nn
 
 from driftline.methods.rpd.pretrain import pretraining_loss
@@ -18,21 +19,13 @@ from driftline.training.optimiser import Adam, TeacherStudent
 from driftline.training.settings import MlpSettings
 from driftline.training.sizes import Sizes
 from driftline.training.stack import Samples
-from driftline.training.streams import ChannelMasks, Streams
+from driftline.training.streams import ChannelMasks
 
 SAMPLES, CHANNELS = 12, 6
 NETWORK, WIDTHS = MlpSettings(), (CHANNELS, 16, 12, 8, 2)
 # All different, so that a weight on the wrong term shows.
 WEIGHTS = RefineSettings(alpha=0.7, beta=0.3, eta=1.9, phi=1.3, rank_decay=2.0)
 MEMBERS = pytest.mark.parametrize("member", [0, 1])
-
-
-def normal(seed, *shape, dtype=torch.float32):
-    return torch.randn(*shape, generator=torch.Generator().manual_seed(seed), dtype=dtype)
-
-
-def streams(*seeds):
-    return Streams(seeds, "cpu", "test")
 
 
 def mask(x):
@@ -51,16 +44,6 @@ def batch():
     x = [3 * normal(seed, 2, SAMPLES, CHANNELS) for seed in range(3)]
     y = [normal(seed, 2, SAMPLES, 2) for seed in (3, 4)]
     return Batch(x[0], y[0], x[1], y[1], normal(5, 2, SAMPLES).sigmoid(), x[2])
-
-
-def as_torch_modules(network, member):
-    """One member as (f, h∘f)."""
-    layers = []
-    for weight, bias in zip(network.weights, network.biases, strict=True):
-        layer = nn.Linear(*weight.shape[1:])
-        layer.load_state_dict({"weight": weight[member].T, "bias": bias[member, 0]})
-        layers += [layer, nn.ReLU()]
-    return nn.Sequential(*layers[:-2]), nn.Sequential(*layers[:-1])
 
 
 def mean_error(a, b, z=None):

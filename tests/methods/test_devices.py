@@ -11,8 +11,7 @@ from dataclasses import replace
 import pytest
 import torch
 from support import command, quick, write_study
-from test_stacking import CONTEXT, STACKING, TRAINING, arguments, each
-from torch.overrides import TorchFunctionMode
+from support.stages import CONTEXT, STACKING, TRAINING, arguments, each
 
 from driftline.conformance.problem import easy_day
 from driftline.errors import InputError
@@ -23,37 +22,6 @@ from driftline.workflow.plan import Plan
 from driftline.workflow.workspace import Workspace
 
 ON_META = replace(CONTEXT, device="meta")
-
-
-class Transfers(TorchFunctionMode):
-    """Counts the copies between host and device, and makes up what is fetched."""
-
-    count = 0
-
-    def __torch_function__(self, function, types, arguments=(), options=None):
-        options = options or {}
-        if function is torch.Tensor.cpu:
-            self.count += 1
-            return torch.rand(arguments[0].shape)
-        sends = function in (torch.tensor, torch.as_tensor) and "device" in options
-        self.count += sends or function in (torch.Tensor.to, torch.Tensor.new_tensor)
-        return function(*arguments, **options)
-
-
-@pytest.fixture
-def transfers(monkeypatch):
-    class HostGenerator(torch.Generator):  # The meta device has none.
-        def __new__(cls, device):
-            return super().__new__(cls)
-
-    monkeypatch.setattr(torch, "Generator", HostGenerator)
-
-    def count(work, *arguments):
-        with Transfers() as mode:
-            work(*arguments)
-        return mode.count
-
-    return count
 
 
 @each(TRAINING)

@@ -7,7 +7,8 @@ import pytest
 import torch
 from scipy.interpolate import CubicSpline
 from sklearn.metrics import r2_score
-from test_methods import apply, run_of
+from support.methods import apply, run_of
+from support.tensors import fixed_normal
 from torch import nn
 
 from driftline.conformance.problem import SEEDS, easy_day
@@ -17,10 +18,6 @@ from driftline.training.streams import Streams
 
 CONTEXT = Context(seeds=SEEDS)
 SMALL = SpintSettings(width=12, heads=3, feed_forward=10, trial_points=6)
-
-
-def normal(*shape):
-    return torch.randn(*shape, generator=torch.Generator().manual_seed(0))
 
 
 def linear(layers, name):
@@ -37,12 +34,12 @@ def mlp(layers, name, depth, x):
 def layers():
     layers = network.initial(SMALL, 5, 4, Streams(SEEDS, "cpu", "test"))
     for name in [name for name in layers if "norm" in name]:
-        layers[name] = layers[name] + normal(2, 1, 12) / 3
+        layers[name] = layers[name] + fixed_normal(2, 1, 12) / 3
     return layers
 
 
 def test_eq_1(layers):
-    trials, info = normal(2, 3, 7, 6), {"identity": "context", "standardise": False}
+    trials, info = fixed_normal(2, 3, 7, 6), {"identity": "context", "standardise": False}
     found = network.identities(layers, trials, torch.arange(7), info)
     for unit in range(7):
         pooled = sum(mlp(layers, "phi", 3, trial[unit]) for trial in trials[1]) / 3
@@ -51,7 +48,9 @@ def test_eq_1(layers):
 
 def test_the_ablations_codes(layers):
     none, absolute = (
-        network.identities(layers, normal(2, 3, 2, 6), torch.tensor([0, 3]), {"identity": kind})
+        network.identities(
+            layers, fixed_normal(2, 3, 2, 6), torch.tensor([0, 3]), {"identity": kind}
+        )
         for kind in ("none", "absolute")
     )
     slow, slower = 3 / 10_000**0.4, 3 / 10_000**0.8
@@ -70,13 +69,13 @@ def test_eq_3_equals_torchs_attention(layers):
         [layers[f"{n}.weight"][1].T for n in ("query", "key", "value")]
     )
     attention.in_proj_bias[:] = torch.cat(
-        [layers["query.bias"][1, 0], normal(12), layers["value.bias"][1, 0]]
+        [layers["query.bias"][1, 0], fixed_normal(12), layers["value.bias"][1, 0]]
     )
     attention.out_proj.weight[:], attention.out_proj.bias[:] = (
         layers["mix.weight"][1].T,
         layers["mix.bias"][1, 0],
     )
-    z = 5 * normal(2, 9, 7, 5)
+    z = 5 * fixed_normal(2, 9, 7, 5)
     queries = mlp(layers, "read_in", 2, layers["queries"][1]).expand(9, -1, -1)
     keys = norm("first_norm", mlp(layers, "read_in", 2, z[1]))
     u = queries + attention(norm("first_norm", queries), keys, keys)[0]

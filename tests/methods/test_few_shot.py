@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from support import build, command, quick, read, read_rows, write_binned, write_study
+from support.reaches import ANGLES, ORDER, TARGETS, write_day
 
 from driftline.bundle import Bundle, load_info
 from driftline.conformance.problem import tuned_counts
@@ -13,28 +14,11 @@ from driftline.protocols.cross_day import part_classes, signal_part
 from driftline.protocols.settings import Split, Target, Window
 from driftline.workflow.graph.expand import expand_file
 
-TARGETS = {"direction": {"trial_column": "angle"}, "position": "cursor_pos"}
-ANGLES = np.pi / 2 * np.arange(-1, 3)
-ORDER = np.r_[0, 0, 0, 1, 2, 1, 3, 2, 1, 3, np.tile([2, 3, 0, 1], 8)][:40]
 SHOTS = [0, 1, 3, 4, 5, 6, 7, 9]  # the first two of each
 FOR_SPIKES = [name for name in REGISTRY if not load_method(name).extra]
 ANY_UNITS = ["scratch", "stereotype", "rrr", "multitask", "orthoschema", "uncertainty", "gradnorm"]
 ANY_UNITS += ["stndt", "lfads", "nomad", "cyclegan"]
 ENOUGH = {"steps": 60, "adapt_steps": 40, "shot_steps": 40, "peak_rate": 0.01, "epochs": 30}
-
-
-def write_day(path, day, angles=None, scrambled=(), again=0):
-    """Forty 1 s reaches. Each day has its own number of units, with their own tuning."""
-    rng, angles = np.random.default_rng(abs(day)), ANGLES[ORDER] if angles is None else angles
-    ends = np.column_stack([np.cos(ANGLES[ORDER]), np.sin(ANGLES[ORDER])])
-    position = (ends[:, None] * np.linspace(0.2, 1, 20)[:, None]).reshape(-1, 2)
-    preferred = rng.uniform(0, 2 * np.pi, 12 + day)
-    rng = np.random.default_rng([day, again]) if again else rng  # the same units, another time
-    counts = rng.poisson(12 + 9 * position @ [np.cos(preferred), np.sin(preferred)])
-    for trial in scrambled:
-        position[20 * trial : 20 * trial + 20] = rng.normal(0, 9, (20, 2))
-    trials = {"start_time": np.arange(40.0), "stop_time": np.arange(1, 41.0), "angle": angles}
-    return write_binned(path, counts, position, day=day, trials=trials)
 
 
 def study_in(folder, methods=("scratch",), shots=2, data=None, **last_day):

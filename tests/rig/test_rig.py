@@ -20,7 +20,7 @@ from support import (
     write_binned,
     write_study,
 )
-from test_methods import METHODS
+from support.methods import METHODS
 
 import driftline
 from driftline.bundle import Bundle

@@ -10,7 +10,6 @@ import py7zr
 import pytest
 from falcon_challenge.config import FalconTask
 from falcon_challenge.dataloaders import load_nwb
-from servers import Dandi, Dryad, Host, cut_at
 from support import (
     SHARED,
     build,
@@ -23,6 +22,7 @@ from support import (
     source_study,
     write_study,
 )
+from support.servers import Dandi, Dryad, Host, cut_at
 
 from driftline.config.load import load_study
 from driftline.config.validation import parse

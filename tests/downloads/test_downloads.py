@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import py7zr
 import pytest
-from servers import Dandi, Dryad, Host, cut_at, flipped, status, web_page
 from support import fetch, source_study
+from support.servers import Dandi, Dryad, Host, cut_at, flipped, status, web_page
 
 from driftline.downloads.cache import Cache
 from driftline.errors import InputError

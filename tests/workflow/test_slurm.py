@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from manual import blocks
-from servers import Dandi, Host
 from support import (
     ROOT,
     build,
@@ -24,6 +22,8 @@ from support import (
     wait_until,
     write_study,
 )
+from support.manual import blocks
+from support.servers import Dandi, Host
 
 from driftline.sources.stand_ins import falcon
 from driftline.workflow.cluster import request
@@ -61,7 +61,7 @@ class Slurm:
 @pytest.fixture
 def slurm(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("slurm")
-    stub = shlex.join([sys.executable, "-S", str(ROOT / "tests/slurm_stub.py")])
+    stub = shlex.join([sys.executable, "-S", str(ROOT / "tests/support/slurm_stub.py")])
     for name in COMMANDS:
         (folder / name).write_text(f'#!/bin/sh\nexec {stub} {name} "$@"\n')
         (folder / name).chmod(0o755)

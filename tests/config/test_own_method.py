@@ -8,11 +8,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from manual import blocks
 from sklearn.metrics import r2_score
 from sklearn.svm import SVR
 from support import build, command, read_rows, write_binned, write_study
-from test_few_shot import TARGETS, write_day
+from support.manual import blocks
+from support.reaches import TARGETS, write_day
 
 import driftline
 from driftline.bundle import Bundle

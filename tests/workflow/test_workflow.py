@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 import xarray
-from manual import blocks
 from ruamel.yaml import YAML
 from support import ROOT, command, driftline_, new_lab, published, quick, read_rows, write_study
+from support.manual import blocks
 
 import driftline
 from driftline.errors import InputError

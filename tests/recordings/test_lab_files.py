@@ -8,8 +8,8 @@ from datetime import timedelta
 import h5py
 import numpy as np
 import pytest
-from lab import CHANNELS, SILENT, days, save, saved, scores, stamped
 from support import build, command, r2_of, read, read_rows, write_study
+from support.lab import CHANNELS, SILENT, days, save, saved, scores, stamped
 
 from driftline.bundle import Bundle
 from driftline.config.load import load_study

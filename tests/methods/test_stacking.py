@@ -3,20 +3,24 @@
 import math
 import pkgutil
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from support import build, quick, r2_of, read_rows, write_binned, write_study
-from test_methods import FOR_EEG, run_of, trained
+from support.stages import (
+    CONTEXT,
+    STACKING,
+    TRAINING,
+    arguments,
+    each,
+    resumed_after_every_epoch,
+)
 
 from driftline.bundle import Bundle
-from driftline.conformance.problem import SEEDS, SOURCE, as_classes, easy_day, granted, tuned_counts
+from driftline.conformance.problem import easy_day, tuned_counts
 from driftline.errors import InputError
-from driftline.methods.interface import Stage
-from driftline.methods.registry import REGISTRY, load_method
-from driftline.training.context import Context
+from driftline.methods.registry import load_method
 from driftline.training.sizes import Sizes
 from driftline.training.streams import Streams
 from driftline.workflow.graph.expand import expand_file
@@ -24,46 +28,6 @@ from driftline.workflow.jobs import plan_jobs
 from driftline.workflow.publish import publish
 from driftline.workflow.steps import checkpoints
 from driftline.workflow.workspace import Workspace
-
-BUDGETS = (
-    "epochs",
-    "adapt_epochs",
-    "cycles",
-    "steps",
-    "adapt_steps",
-    "shot_steps",
-    "spiking_steps",
-)
-CONTEXT = Context(seeds=SEEDS, source=(SOURCE,))
-# Each stage that trains, with a method and an access class that use it.
-TRAINING = {
-    stage: (name, access)
-    for name in reversed(REGISTRY)
-    if name not in FOR_EEG
-    for access, adaptation in load_method(name).adapt.items()
-    for stage in (load_method(name).fit, adaptation)
-    if isinstance(stage, Stage) and stage.trains
-}
-STACKING = [stage for stage in TRAINING if stage.stacks is not None]
-
-
-def each(stages):
-    return pytest.mark.parametrize("stage", stages, ids=lambda stage: stage.function[18:])
-
-
-def arguments(stage, day=None, context=CONTEXT, epochs=2, **changes):
-    """For the stage's function. A fit takes the day as its source."""
-    name, access = TRAINING[stage]
-    run, day = run_of(name, access), day or granted(access)
-    settings = run.fit_settings if stage is run.method.fit else run.adapt_settings
-    budgets = {key: epochs for key in BUDGETS if key in vars(settings)}
-    settings = replace(settings, **budgets, **changes)
-    if stage is run.method.fit:
-        day = day if day.labels is not None else SOURCE
-        first = [trained("dactm", access)] if run.method.starts_from else []
-        return *first, [day if run.method.predict else as_classes(day)], settings, context
-    model = [] if stage.serves_all_targets else [trained(name, access)]
-    return *model, day, settings, context
 
 
 def assert_together_as_alone(stage, cases):
@@ -114,27 +78,6 @@ def test_each_member_draws_evenly_from_its_own_samples():
     for member, size in enumerate([7, 7, 10, 10]):
         np.testing.assert_allclose(np.bincount(drawn[member]) / 20_000, [1 / size] * size, rtol=0.1)
         assert sorted(batches[:size, member, 0].tolist()) == list(range(size))
-
-
-class KilledError(Exception):
-    pass
-
-
-def resumed_after_every_epoch(work, path, monkeypatch):
-    """The result, and the number of times that the work was stopped."""
-    monkeypatch.setenv("DRIFTLINE_CHECKPOINT_SECONDS", "0")
-    for stops in range(20):
-        kept, _ = checkpoints.resume(path)
-
-        def save_and_die(states, save=kept.save):
-            save(states)
-            raise KilledError
-
-        try:
-            return work(replace(CONTEXT, checkpoints=replace(kept, save=save_and_die))), stops
-        except KilledError:
-            continue
-    raise AssertionError("it makes no progress")
 
 
 @each(TRAINING)

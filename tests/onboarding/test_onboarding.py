@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lab import days, save, saved
 from support import SHARED, build, command, needs_recordings, r2_of, write_binned
+from support.lab import days, save, saved
 
 from driftline.config.load import load_study
 from driftline.conformance.problem import tuned_counts

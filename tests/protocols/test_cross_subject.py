@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import build, quick, read_rows, write_study
+from support import ROOT, build, quick, read_rows, write_study
 
 from driftline.bundle import Bundle
 from driftline.config.load import load_study
@@ -333,5 +333,5 @@ def test_spike_studies_do_without_the_eeg_extra(tmp_path):
         "from pathlib import Path; from support import build\n"
         f"print(*build(Path({str(study)!r}), report=True, rehearse=True))"
     )
-    here = {"cwd": __file__.rpartition("/")[0], "text": True}
+    here = {"cwd": ROOT / "tests", "text": True}
     assert "report" in subprocess.check_output([sys.executable, "-c", code], **here)

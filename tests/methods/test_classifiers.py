@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from support import build, quick, read_rows, write_study
-from test_few_shot import TARGETS, write_day
-from test_methods import apply, trained
+from support.methods import apply, trained
+from support.reaches import TARGETS, write_day
 
 from driftline.conformance.problem import SOURCE, TEST, as_classes
 from driftline.methods.registry import load_method

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from browser import laid_out, needs_a_browser
 from sklearn.metrics import r2_score
 from support import build, quick, read_rows, write_binned, write_study
+from support.browser import laid_out, needs_a_browser
 
 from driftline.bundle import Bundle
 from driftline.conformance.problem import tuned_counts

@@ -8,10 +8,10 @@ import numpy as np
 from pynwb import NWBHDF5IO, NWBFile, TimeSeries
 from pynwb.ecephys import ElectricalSeries
 from pynwb.file import Subject
-from support import build, quick, r2_of, write_study
 
 from driftline.sources.simulator import Simulation, model
 from driftline.sources.simulator.nwb import add_trials, add_units
+from support import build, quick, r2_of, write_study
 
 CHANNELS, SILENT = 12, 4
 

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from support import build, quick, write_study
-from test_methods import METHODS
+from support.methods import METHODS
 
 from driftline.methods.registry import load_method
 from driftline.protocols.access import ACCESS
