@@ -32,7 +32,7 @@ def data_source_of(data: Recordings) -> tuple[DataSource, Any]:
 
 
 def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
-    """By name. None may appear twice, or they would be among their own sources."""
+    """One entry for each person, sorted by name. A duplicate is refused, as it would leak."""
     if data.source or data.group:
         people = _find_days(data, folder, cache)
     else:
@@ -53,7 +53,7 @@ def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
 
 
 def find_days(data: Data, folder: Path, cache: Cache) -> tuple[list[Day], list[Day]]:
-    """Its own, and any that it transfers to. Each are earliest first."""
+    """The study's own days, and those that it transfers to, each earliest first."""
     own = of_one_subject(_find_days(data, folder, cache), data)
     if not data.transfer_to:
         return own, []
@@ -67,6 +67,7 @@ def find_days(data: Data, folder: Path, cache: Cache) -> tuple[list[Day], list[D
 
 
 def of_one_subject(days: list[Day], data: Data) -> list[Day]:
+    """The same days, after checking their dates and that they share a subject."""
     subjects = {folded(day.subject): day.subject for day in days if day.subject}
     if len(subjects) > 1 and not data.mixed_subjects:
         raise InputError(
@@ -103,7 +104,7 @@ def downloads_for(days: Sequence[Day]) -> list[Download]:
 
 
 def merged(downloads: Iterable[Download]) -> list[Download]:
-    """Days that share an archive share its download."""
+    """One download for each archive, with the members that all of these need."""
     by_path: dict[str, Download] = {}
     for download in downloads:
         earlier = by_path.get(download.path, download)

@@ -30,7 +30,7 @@ class Ensemble:
 
 
 def resolve_ensembles(study: Study, all_runs: Sequence[Run], runs: Sequence[Run]) -> list[Ensemble]:
-    """Those whose members are all among `runs`, which may be fewer than the study's."""
+    """The study's ensembles whose members are all among `runs`, a subset of `all_runs`."""
     known, asked, found = {run.label: run for run in all_runs}, {run.label for run in runs}, []
     for name, labels in study.ensembles.items():
         members = [_member(label, known, f"ensembles.{name}") for label in labels]

@@ -47,12 +47,12 @@ StudyFile = Path | Config
 
 
 def load_study(path: StudyFile, overrides: Mapping[str, Any] | None = None) -> Study:
-    """That of its first data set, if it has several."""
+    """The study in a file, or that of its first data set if it has several."""
     return next(iter(load_datasets(path, overrides).values()))
 
 
 def load_collection(path: StudyFile) -> Collection | None:
-    """If the file only lists other studies."""
+    """The list of studies in a file, or None if the file is itself a study."""
     content = _content(path)
     return parse(Collection, content) if "studies" in content else None
 
@@ -66,7 +66,7 @@ def files_of(collection: Collection, folder: Path) -> list[Path]:
 
 
 def load_datasets(path: StudyFile, overrides: Mapping[str, Any] | None = None) -> dict[str, Study]:
-    """Each entry of `datasets` is the rest of the file with some keys changed."""
+    """A study for each entry of `datasets`: the rest of the file, with that entry's changes."""
     if "studies" in (shared := _content(path)):
         raise InputError("it is a list of studies. Name one of them.")
     overrides = {**(overrides or {}), "folder": str(path.parent.resolve())}
@@ -89,7 +89,7 @@ def parse_study(content: Mapping[str, Any]) -> Study:
 
 
 def settings_from(options: Sequence[str]) -> dict[str, Any]:
-    """From each `--set KEY=VALUE`."""
+    """A method's settings, parsed from each `--set KEY=VALUE`."""
     given = {}
     for key, _, text in (each.partition("=") for each in options):
         try:

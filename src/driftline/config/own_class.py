@@ -22,7 +22,7 @@ class Located(NamedTuple):
 
 
 def locate(location: object, folder: Path) -> Located:
-    """This runs the user's module."""
+    """Imports the class that a study names, which runs the user's module."""
     text = location if isinstance(location, str) else ""
     place, _, name = (part.strip() for part in text.rpartition(":" if ":" in text else "."))
     place = place.rstrip(": ")  # as pytest writes it

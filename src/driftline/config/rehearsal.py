@@ -17,7 +17,7 @@ STAND_INS = "driftline.sources.stand_ins"
 
 
 def rehearsal_of(study: Study) -> tuple[Study, list[Day], list[Day]]:
-    """With its own days, and any that it transfers to."""
+    """The shrunken study, its simulated days, and any that it transfers to."""
     protocol, choice = study.protocol, study.protocol.source_days
     sources = min(choice.first or len(choice.named or "1"), MOST_SOURCE_DAYS)
     most_shots, least = (1, 0.6) if study.data.class_targets else (MOST_SHOTS, 0.3)
@@ -54,14 +54,13 @@ def _listed(data: Recordings) -> list[Day]:
     if not data.source:
         return []
     data_source, settings = data_source_of(data)
+    writer = data_source.stand_in
     return (
         [
-            Day(
-                name, date, [_stand_in(data_source.stand_in, *each) for each in enumerate(patterns)]
-            )
+            Day(name, date, [_stand_in(writer, *each) for each in enumerate(patterns)])
             for name, date, patterns in without(data_source.catalogue(settings), data.exclude)
         ]
-        if data_source.stand_in
+        if writer
         else []
     )
 

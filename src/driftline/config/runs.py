@@ -28,6 +28,8 @@ Given = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
+    """One method with its variant, access class and resolved settings."""
+
     name: str
     variant: str
     access: str

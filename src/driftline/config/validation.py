@@ -16,6 +16,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def parse(kind: type[T], value: Any, where: Sequence[str] = ()) -> T:
+    """Validates plain values as a `kind`. `where` is the key path that errors name."""
     try:
         return _adapter(kind).validate_python(value)
     except ValidationError as failure:
@@ -43,6 +44,7 @@ def parse(kind: type[T], value: Any, where: Sequence[str] = ()) -> T:
 
 
 def plain(settings: Any) -> dict[str, Any]:
+    """The settings as JSON values."""
     return _adapter(type(settings)).dump_python(settings, mode="json", by_alias=True)
 
 

@@ -23,6 +23,8 @@ NAMES = ("method", "dataset", "target", "variant", "access", "source")
 
 @dataclass(frozen=True, kw_only=True)
 class StoredDecoder:
+    """One day's trained decoder, with all of its seeds."""
+
     method: str
     date: str  # as in 2020-10-19, if the recording has one
     model: Bundle
@@ -52,7 +54,7 @@ class StoredDecoder:
 
 
 def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str, StoredDecoder]:
-    """By day."""
+    """One run's decoder for each day, by recording. `which` selects among `NAMES`."""
     published = Published(results := Path(results))
     graph, path_of = published.graph, published.path
     rows = [row for row in published.timed if row["stage"] == "predict"]

@@ -50,7 +50,7 @@ class Published:
 
 
 def narrowed(rows: Rows, which: Mapping[str, str], names: Sequence[str], where: Path) -> Rows:
-    """A name may be left out if it has one value. Variant and access default to the first."""
+    """The rows that match `which`. Variant, access, and names with one value may be omitted."""
     for name in which.keys() - {*names}:
         raise InputError(f"'{name}' selects nothing. {choices(name, names)}")
     for name in names:

@@ -67,7 +67,7 @@ SETTINGS = [field.name for field in fields(Cluster)]
 
 
 def request(name: str, job: Job, attempt: int = 1, partition: str | None = None) -> tuple[int, int]:
-    """Minutes and MB. They double on each retry, up to our caps and the partition's limits."""
+    """The minutes and MB to ask for. They double on each retry, up to our and SLURM's limits."""
     minutes = SPARE_MINUTES + math.ceil(MARGIN * job.seconds / 60)
     mb = (
         BASE_MB
@@ -165,7 +165,7 @@ def _ask(program: str, *arguments: str) -> list[list[str]] | None:
 
 
 def cancel_leftovers(workspace: Workspace) -> None:
-    """Of a run that was stopped. They would compete with the jobs that replace them."""
+    """Cancels the queued jobs of a stopped run, which would compete with their replacements."""
     if not workspace.submitted.exists() or (ids := queued(workspace)) is None:
         return
     if ids:

@@ -50,7 +50,7 @@ def failures_of(
 def publish_with_placeholders(
     failed: Iterable[str], workspace: Workspace, snakemake_log: Path, on_cluster: bool
 ) -> str:
-    """Makes the rest on this machine, where a cluster's training is not done. Returns the error."""
+    """Publishes without the failed jobs, finishing on this machine. Returns the error to show."""
     plan, failures = read_json(workspace.plan), list[Failure]()
     graph = workspace.graph_of(plan, plan["links"])
     found = failures_of(failed, graph, workspace, snakemake_log)
@@ -86,7 +86,7 @@ def _publish_the_rest(workspace: Workspace) -> list[str]:
 
 
 def is_disk_full(failures: list[Failure], workspace: Workspace) -> bool:
-    """A job may have had no room to say so. Libraries word it in many ways, around the system's."""
+    """Whether a job's error, or the free space, shows that the output disk is full."""
     words = [os.strerror(each) for each in (errno.ENOSPC, errno.EDQUOT)]
     causes = [
         each.cause for each in failures if kind_of(each.job) != "download"
@@ -101,7 +101,7 @@ def is_fatal(failure: Failure, graph: Graph) -> bool:
 
 
 def leave_placeholders(graph: Graph, failures: list[Failure], workspace: Workspace) -> None:
-    """Whatever would have been made from a failed task is a placeholder too, up to the scores.
+    """Puts a placeholder for each failed task, and for all made from it up to the scores.
 
     A stack goes on without the cases whose inputs failed.
     """
@@ -133,7 +133,7 @@ def leaves_no_score(graph: Graph) -> bool:
 
 
 def described(failures: list[Failure]) -> str:
-    """The first cause and its log. Others often share it."""
+    """An error message with the first cause and its log. Others often share that cause."""
     first, others = failures[0], len({failure.job for failure in failures}) - 1
     more = f" and {others} more" if others else ""
     return f"{first.cause}\n  Job {first.job}{more} failed. Its log: {first.log}"

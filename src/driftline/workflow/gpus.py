@@ -33,7 +33,7 @@ def pick_device(asked: str) -> Literal["cpu", "cuda"]:
 
 
 def visible() -> list[str]:
-    """As CUDA_VISIBLE_DEVICES names them."""
+    """The GPUs that jobs may use, as CUDA_VISIBLE_DEVICES names them."""
     count, named = _ask_torch()[1], os.environ.get("CUDA_VISIBLE_DEVICES")
     return named.split(",")[:count] if named else [str(index) for index in range(count)]
 

@@ -21,7 +21,7 @@ KILLED = "it was killed, perhaps for lack of memory or time"
 
 
 class Runner:
-    """A task that fails does not stop the job's others."""
+    """Runs one job's tasks. A task that fails does not stop the others."""
 
     def __init__(self, workspace: Workspace, recipe: dict[str, Any]) -> None:
         self.workspace, self.recipe, self.job = workspace, recipe, recipe["job"]

@@ -37,7 +37,7 @@ def kind_of(job: str) -> str:
 
 
 def plan_jobs(expansion: Expansion, store: Store) -> dict[str, Job]:
-    """Each after those that it needs. What is stored enters the graph's results."""
+    """The jobs in dependency order. Results that are already stored are entered in the graph."""
     graph, jobs, word = expansion.graph, defaultdict[str, Job](Job), Builder().word
     job_of = {name: task.job for name, task in graph.tasks.items()}
     by_path, awaited = {path: name for name, path in graph.files.items()}, dict[str, float]()
@@ -84,7 +84,7 @@ def plan_jobs(expansion: Expansion, store: Store) -> dict[str, Job]:
 
 
 def seconds_to_finish(jobs: dict[str, Job]) -> dict[str, float]:
-    """Along the longest path from each job. The run ends soonest if those start first."""
+    """Each job's critical path in seconds. The run ends soonest if the longest start first."""
     found = defaultdict[str, float](float)
     for name, job in reversed(jobs.items()):
         found[name] += job.seconds

@@ -19,7 +19,7 @@ VARIABLE = "DRIFTLINE_RUN"
 
 @contextmanager
 def held(work: Path) -> Iterator[dict[str, str]]:
-    """Yields what the environment of the run's processes needs."""
+    """Holds the run's lock, and yields the environment that lets its processes `follow` it."""
     for earlier in work.glob("run-*"):
         earlier.unlink()
     with lock(path := work / f"run-{uuid.uuid4().hex}"):
@@ -27,6 +27,8 @@ def held(work: Path) -> Iterator[dict[str, str]]:
 
 
 def follow() -> None:
+    """Exits this process as soon as the driving process releases its lock."""
+
     def wait() -> None:
         with suppress(FileNotFoundError), Path(os.environ[VARIABLE]).open() as file:
             fcntl.flock(file, fcntl.LOCK_SH)

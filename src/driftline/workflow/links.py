@@ -13,7 +13,7 @@ Links = Mapping[Path, str]  # each with what it points to
 
 
 def links_of(output: Path, targets: Mapping[str, Path], out: Path) -> Links:
-    """They are relative within `out`, so that it can be moved."""
+    """The links that form one output, relative within `out` so that it can be moved."""
     up = "../" * (len(output.relative_to(out).parts) - 1)
     return {
         output / name: f"{up}{'../' * bool(name)}{path.relative_to(out)}"
@@ -62,7 +62,7 @@ def clear(
 
 
 def check_free(outputs: Iterable[Path], strangers: list[Path]) -> None:
-    """Snakemake deletes a job's output, with all that is in it, before the job runs."""
+    """Refuses outputs that hold a user's files, since Snakemake deletes them before a job runs."""
     for output in outputs if strangers else ():
         for each in strangers:
             if each.is_relative_to(output) or output.is_relative_to(each):

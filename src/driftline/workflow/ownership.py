@@ -18,7 +18,7 @@ BEGINNINGS = {
 def check_replaceable(
     names: Iterable[str], published: Mapping[str, str], workspace: Workspace
 ) -> None:
-    """`published` is the digest of each file that the last provenance lists."""
+    """Refuses to replace a file that is not among the `published` ones of the last provenance."""
     strangers = []
     for name in names:
         path = workspace.results / name

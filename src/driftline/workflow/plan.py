@@ -140,7 +140,7 @@ class Plan:
 
 
 def is_up_to_date(expansion: Expansion, workspace: Workspace) -> bool:
-    """After `plan_jobs`: whether the results are published, and the last plan's links in place."""
+    """Whether the results are published and the last plan's links in place. Follows `plan_jobs`."""
     graph, last = expansion.graph, read_json(workspace.plan)
     if not last or not publish.is_published(graph, workspace):
         return False

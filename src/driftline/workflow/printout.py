@@ -98,7 +98,7 @@ def check_none_left_out(expansion: Expansion) -> None:
 
 
 def warnings(workspace: Workspace) -> list[str]:
-    """About the recordings behind the published results, which may be of several studies."""
+    """Warnings about the recordings behind the published results, of one study or several."""
     results, lines = workspace.results, []
     for path in [results / "contents.json", *sorted(results.glob("*/contents.json"))]:
         study = f"{path.parent.name}: " if path.parent != results else ""

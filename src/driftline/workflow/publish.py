@@ -28,7 +28,7 @@ TIMING_COLUMNS = [
 def publish(
     graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, partial: bool, wanted: str = ""
 ) -> None:
-    """All of it in place of what was there or, beside that, the files that are `wanted`."""
+    """Replaces the published files with the graph's: all of them, or only those `wanted`."""
     contents = {
         name: path.read_bytes() for name, path in drawn(graph, workspace.store, wanted).items()
     }
@@ -96,7 +96,7 @@ def _drawn(graph: Graph, store: Store, wanted: str) -> Iterator[tuple[str, Path,
 
 
 def check_publishable(workspace: Workspace) -> dict[Path, Path]:
-    """Before any work, for the names that every study has. Returns what `edited` does."""
+    """Refuses, before any work, to replace a user's files. Returns what `edited` does."""
     before = (read_provenance(workspace.results) or {}).get("files", {})
     check_replaceable(ALWAYS_PUBLISHED, before, workspace)
     return edited(before, workspace)
@@ -115,7 +115,7 @@ def is_published(graph: Graph, workspace: Workspace, wanted: str = "") -> bool:
 
 
 def scoring_tasks(graph: Graph) -> dict[str, Task]:
-    """Those that describe each study's data sets, by the folder that it is published in."""
+    """The task that describes each study's data sets, by the folder that it is published in."""
     return {
         name.rpartition("/")[0]: task
         for name, task in graph.tasks.items()

@@ -28,7 +28,7 @@ POLL_SECONDS = 0.25
 
 @contextmanager
 def driving(workspace: Workspace, on_cluster: bool) -> Iterator[dict[str, str]]:
-    """For the process that a run lives and dies with. Yields what its jobs' environment needs."""
+    """Locks and clears the workspace for one run. Yields what its jobs' environment needs."""
     if on_cluster:
         cluster.check_usable(workspace)
     with workspace.locked(), lifeline.held(workspace.work) as environment:
@@ -50,7 +50,7 @@ def run_study(
     on_cluster: bool,
     console: Console,
 ) -> None:
-    """With any of the user's arguments `passed_on`, Snakemake's own output replaces the bar."""
+    """Runs Snakemake with a progress bar, or with its own output if arguments are `passed_on`."""
     workspace = Workspace(Path(config["out"]).absolute(), expansion.name)
     edited, status = check_publishable(workspace), 0
     with driving(workspace, on_cluster) as environment:

@@ -24,7 +24,7 @@ OfJob = Callable[[Any], Any]
 
 
 class Jobs:
-    """Those of one rule. Paths are `local`, as they have any module's prefix already."""
+    """The jobs of one rule. Paths are `local`, as they have any module's prefix already."""
 
     def __init__(self, workflow: Workflow, rule: str, *wildcards: str) -> None:
         self.workflow, self.rule, self.kind = workflow, rule, kind_of(rule)
@@ -117,7 +117,7 @@ class Jobs:
 
 
 class Publishing(Jobs):
-    """They copy the whole report, its `figures`, or the one `file` that is asked for."""
+    """The jobs that copy the whole report, its `figures`, or the one `file` that is asked for."""
 
     def __init__(self, workflow: Workflow, rule: str, *wildcards: str) -> None:
         super().__init__(workflow, rule, *wildcards)
@@ -187,7 +187,7 @@ def scores_of(workflow: Workflow) -> list[str]:
 
 
 class Captions:
-    """Of a folder's tables or figures, as reStructuredText, read when a report is made."""
+    """The captions of a folder's tables or figures, as reStructuredText, read on demand."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder

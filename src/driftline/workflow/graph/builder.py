@@ -110,7 +110,7 @@ class Builder:
 
 
 def rule_word(method: str) -> str:
-    """As in `fit_eegnet_bcm`. A rule's name must be an identifier."""
+    """A method's name as an identifier, for a rule's name such as `fit_eegnet_bcm`."""
     return re.sub(r"\W", "_", method, flags=re.ASCII)
 
 

@@ -42,7 +42,7 @@ def add_dataset(
     others: list[Day],
     builder: Builder,
 ) -> Dataset:
-    """`others` are the days that it transfers to, if any."""
+    """Adds one data set's tasks. `found` are its days, and `others` any that it transfers to."""
     days, protocol = [DayTasks(day, study, builder) for day in found + others], study.protocol
     names, across_people = [day.name for day in days], protocol.is_cross_subject
     if across_people:

@@ -20,6 +20,8 @@ EMBEDDING_SECONDS = 1.0
 
 
 class Decoded(NamedTuple):
+    """The names of the tasks behind one run's predictions on one day."""
+
     day: DayTasks
     granted: dict[str, str]  # what the run had of this day
     model: list[str]  # its files; the last is the newest
@@ -32,6 +34,8 @@ class Decoded(NamedTuple):
 
 @dataclass(frozen=True)
 class RunTasks:
+    """Adds the tasks of one run, for one target and one set of source days."""
+
     run: Run
     target: str
     source: Sequence[DayTasks]

@@ -21,10 +21,7 @@ def describe(name: str, study: Study, runs: list[Run], ensembles: list[Ensemble]
         "name": name,
         "targets": list(study.data.targets),
         "class_targets": study.data.class_targets,
-        "credits": [
-            f"{data_source.citation}. Licence: {data_source.licence}."
-            for data_source in data_sources
-        ],
+        "credits": [f"{each.citation}. Licence: {each.licence}." for each in data_sources],
         "settings": {"data": data, "protocol": plain(study.protocol), "seeds": study.seeds},
         "reference": study.reference,
         "showcase": study.showcase,

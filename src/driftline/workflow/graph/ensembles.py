@@ -11,7 +11,7 @@ ByRole = Sequence[tuple[str, Decoded]]  # one run's days, for one target and sou
 def add_ensemble(
     ensemble: Ensemble, decoded: Mapping[str, ByRole], like: RunTasks
 ) -> tuple[str, ByRole]:
-    """The task that weighs the members on the validation days alone, and each day's mean."""
+    """Adds a task that weighs the members on the validation days alone, and each day's mean."""
     members, days = [decoded[run.label] for run in ensemble.members], []
     cases = [[d.case(like.target) for role, d in own if role == "validation"] for own in members]
     name, add = f"{ensemble.label}/{like.target}/{like.source_names}", like.builder.add

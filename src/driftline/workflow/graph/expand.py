@@ -35,6 +35,8 @@ Device = Literal["cpu", "cuda"]
 
 @dataclass(frozen=True)
 class Expansion:
+    """A study as a graph of tasks, with the downloads that it needs."""
+
     name: str
     graph: Graph  # its last task makes the report, or an index of several
     links: dict[str, str]  # as in `Builder`

@@ -13,7 +13,7 @@ STACK, UNSTACK = "driftline.workflow.steps.decode:stack", "driftline.workflow.st
 
 
 def stack_tasks(builder: Builder) -> dict[str, tuple[str, int]]:
-    """For each task that is now taken from a stack: that stack, and its number of cases."""
+    """Merges stackable tasks. Returns, for each one merged, its stack and that stack's size."""
     graph, stacked = builder.graph, dict[str, tuple[str, int]]()
     for (_, most), names in builder.stackable.items():
         for start in range(0, len(names), most):

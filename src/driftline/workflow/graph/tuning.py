@@ -10,7 +10,7 @@ from driftline.workflow.graph.decoding import RunTasks
 
 
 def add_choice(tasks: RunTasks, validation: Sequence[DayTasks]) -> str:
-    """On validation days, on a fifth of the source people, or within source calibration parts."""
+    """Adds the choice of a candidate, scored on validation days or on held-back source data."""
     if tasks.study.protocol.is_cross_subject:
         if len(people := tasks.source) < 2:
             raise InputError("tune: it takes two source people, so three in all. Remove `tune`.")

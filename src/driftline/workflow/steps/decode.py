@@ -26,7 +26,7 @@ FEATURE_SAMPLES = 800
 
 
 class Inputs(BaseModel, extra="forbid"):
-    """Of a `fit`, or with a `day`, of an `adapt`. One that serves all targets gets no model."""
+    """The inputs of a `fit` or, with a `day`, an `adapt`. One for all targets gets no model."""
 
     source: list[Granted]
     model: list[Path] = []
@@ -37,6 +37,7 @@ class Inputs(BaseModel, extra="forbid"):
 def train(
     out: Path, *, call: dict[str, Any], checkpoint: Path | None = None, **inputs: Any
 ) -> Timing:
+    """Calls a method's `fit` or `adapt`, and stores the model."""
     with _method(out, call, checkpoint) as (function, timing):
         arguments, classes = _arguments(call, Inputs(**inputs))
         (function(*arguments) | classes).save(out)
@@ -67,7 +68,7 @@ def unstack(out: Path, *, stack: Path, index: int) -> None:
 
 
 def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> Timing:
-    """For each bin or, of a class target, a score for each trial and class."""
+    """Stores predictions for each bin or, of a class target, a score for each trial and class."""
     with _method(out, call) as (function, timing):
         whole, part, context = _model(model), day.part({}), _context(call)
         predictions, info = function(whole, part, context), {}
@@ -84,6 +85,7 @@ def probe(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -
 
 
 def diagnostics(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Granted]) -> None:
+    """Stores what `Method.portrait` shows of a source model, for the report's figures."""
     with _method(out, call) as (function, _):
         parts = [day.part({}) for day in days]
         function(_model(model), parts, _settings(call, None), _context(call)).save(out)

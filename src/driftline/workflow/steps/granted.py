@@ -15,7 +15,7 @@ ClassNames = Mapping[str, Sequence[str]]  # by target; a single-task model's has
 
 
 class Granted(BaseModel, extra="forbid"):
-    """With labels where the access class grants them; a multi-task method gets `targets`."""
+    """The stored parts of a day that an access class grants. Multi-task labels are `targets`."""
 
     signal: Path
     labels: Path | None = None

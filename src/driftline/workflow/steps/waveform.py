@@ -26,7 +26,7 @@ def signal(out: Path, *, recording: Path, split: Split, part: PartName, band_hz:
 
 
 def rest(out: Path, *, recording: Path, split: Split, rest: Rest, band_hz: Band) -> None:
-    """Each stretch is filtered alone, so it holds nothing of the trial before it."""
+    """Stores the rest. Each stretch is filtered alone, so none of the trial before leaks in."""
     raw = _load(recording)
     coarse = on_clock(raw, split.rate_hz)
     stretches = [_filtered(raw, coarse, span, band_hz) for span in rest_spans(coarse, split, rest)]
