@@ -1,11 +1,13 @@
 """A stretch of one recording, as a method sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from driftline.bundle import Array, Bundle
+
+Step = Callable[[Array], Array]  # It is given each bin in turn, and remembers the earlier ones.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +91,10 @@ class Part:
         valid = self.valid
         means = [values[..., a:b, :][..., valid[a:b], :].mean(axis=-2) for a, b in self.windows]
         return np.stack(means, axis=-2)
+
+
+def bins_in(milliseconds: float, bin_s: float) -> int:
+    return max(round(milliseconds / 1000 / bin_s), 2)
 
 
 def check_bin(counts: Array, channels: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import field, make_dataclass
+from dataclasses import dataclass, field, make_dataclass
 from math import isfinite
 from pathlib import Path
 from types import NoneType
@@ -19,15 +19,32 @@ from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, OnNew
 from driftline.methods.own import objects
 from driftline.protocols.access import ACCESS
 from driftline.settings import Settings
-from driftline.training.settings import Filtered, Lagged
+from driftline.settings.linear import Lagged
+from driftline.settings.preprocessing import Filtered
 
-DECODER, ESTIMATOR = "driftline.methods.own.decoder", "driftline.methods.own.estimator"
+CLASS, ESTIMATOR = "driftline.methods.own.user_class", "driftline.methods.own.estimator"
 TAKEN = {"class", "definition", "device", *keys_of(RunOptions), *keys_of(Family)}
 WORDS = {"true": True, "false": False, "null": None, "~": None}
 SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
-def own_method(entry: Mapping[str, Any], folder: Path) -> Method:
+@dataclass(frozen=True, kw_only=True)
+class UserMethod(Method):
+    definition: str  # module:name
+    root: str  # the folder that it may be imported from
+    folder: str  # and the one that it runs in
+    takes_device: bool
+
+    @property
+    def streams(self) -> bool:
+        return False
+
+    def settings_for(self, stage: Stage) -> type:
+        """A job could not import their class, which is made from the user's arguments."""
+        return dict
+
+
+def own_method(entry: Mapping[str, Any], folder: Path) -> UserMethod:
     definition, root, found = locate(entry["class"], folder)
     name, kind = definition.partition(":")[2], found if inspect.isclass(found) else type(found)
     is_estimator = _is_estimator(name, found, kind)
@@ -35,32 +52,33 @@ def own_method(entry: Mapping[str, Any], folder: Path) -> Method:
     _check_names(name, arguments, entry)
 
     def stage(function: str, settings: type[Settings] = Settings) -> Stage:
-        seconds, on_gpu = float(getattr(found, "seconds", 10)), "device" in arguments
-        return Stage(function, settings, trains=True, seconds=seconds, on_gpu=on_gpu, plain=True)
+        return Stage(function, settings, trains=True, seconds=float(getattr(found, "seconds", 10)))
 
     if is_estimator:
-        classifies = _is_classifier(found)
-        predict, classify = (None, "classify") if classifies else ("predict", None)
-        module, fit = ESTIMATOR, "fit_classifier" if classifies else "fit_regressor"
+        classifies, model = _is_classifier(found), f"{ESTIMATOR}:EstimatorModel"
+        predicts, fit = (
+            not classifies,
+            f"{ESTIMATOR}:fit_{'classifier' if classifies else 'regressor'}",
+        )
         base, adapt = Settings if classifies else Lagged, RESCALED_KEPT_OR_REFITTED
     else:
-        predict, classify = (
-            each if hasattr(found, each) else None for each in ("predict", "classify")
-        )
-        module, fit, base = DECODER, "fit", Filtered if hasattr(found, "band_hz") else Settings
-        adapt = _by_access(name, found, stage(f"{DECODER}:adapt"))
-    return Method(
+        predicts, classifies = hasattr(found, "predict"), hasattr(found, "classify")
+        model, fit = f"{CLASS}:UserModel", f"{CLASS}:fit"
+        base = Filtered if hasattr(found, "band_hz") else Settings
+        adapt = _by_access(name, found, stage(f"{CLASS}:adapt"))
+    return UserMethod(
         summary=(kind.__doc__ or name).strip().splitlines()[0].rstrip("."),
-        fit=stage(f"{module}:{fit}", _settings(definition, arguments, base)),
+        fit=stage(fit, _settings(definition, arguments, base)),
         adapt=adapt,
-        predict=predict and f"{module}:{predict}",
-        classify=classify and f"{module}:{classify}",
+        regressor=model if predicts else None,
+        classifier=model if classifies else None,
         causal=bool(getattr(found, "causal", True)),
         defaults={key: getattr(found, key) for key in keys_of(base) if hasattr(found, key)}
         if base is Filtered
         else {},
         fixed=("definition",),
-        loads=lambda settings: [definition],
+        definition=definition,
+        takes_device="device" in arguments,
         root=root,
         folder=str(folder.absolute()),
     )

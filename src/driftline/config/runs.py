@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from driftline.config.own_class import check_unambiguous
-from driftline.config.own_method import own_method
+from driftline.config.own_method import UserMethod, own_method
 from driftline.config.schema import Family, Named, RunOptions, Study
 from driftline.config.validation import keys_of, parse, plain
 from driftline.errors import InputError, about, choices
+from driftline.methods.diagnostics import DIAGNOSTICS, Diagnostics
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.protocols.access import ACCESS
 from driftline.protocols.settings import Order
 from driftline.settings import Settings
-from driftline.training.settings import Filtered, Gaussian, Smoothed
+from driftline.settings.preprocessing import Filtered, Gaussian, Smoothed
 
 REHEARSED_VALUES = 2
 UNADAPTED = "unadapted"
@@ -51,6 +52,20 @@ class Run:
     @property
     def adaptation(self) -> Stage | OnNewDay:
         return self.method.adapt[self.access]
+
+    @property
+    def stage_settings(self) -> dict[str, Any]:
+        """Plain values, under `start`, `fit` and `adapt`."""
+        each = {
+            "start": self.start_settings,
+            "fit": self.fit_settings,
+            "adapt": self.adapt_settings,
+        }
+        return {name: plain(own) for name, own in each.items()}
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        return DIAGNOSTICS.get(self.name, Diagnostics())
 
     @property
     def filter(self) -> Filtered | None:
@@ -102,7 +117,7 @@ def resolve_runs(study: Study, only: Sequence[str] = (), rehearse: bool = False)
     return sorted(runs, key=lambda run: run.kind == "tuned")
 
 
-def _own_methods(entries: Sequence[tuple[str, Given]], folder: Path) -> dict[str, Method]:
+def _own_methods(entries: Sequence[tuple[str, Given]], folder: Path) -> dict[str, UserMethod]:
     locations: dict[str, object] = {}
     methods = {}
     for name, given in (entry for entry in entries if "class" in entry[1]):
@@ -114,7 +129,7 @@ def _own_methods(entries: Sequence[tuple[str, Given]], folder: Path) -> dict[str
             methods[name] = own_method(given, folder)
     for name, method in methods.items():
         with about(f"methods.{name}.class"):
-            check_unambiguous(method.loads(None)[0], method.root)
+            check_unambiguous(method.definition, method.root)
     return methods
 
 
@@ -224,7 +239,7 @@ class _Entry:
         reads_ahead = centred or not method.causal
         if study.protocol.kind == "online":
             _check_online(reads_ahead, options.split, ".".join(where))
-        runs, start = [], method.starts_from
+        runs, start = [], method.fit.starts_from
         for access in options.access or [next(iter(method.adapt))]:
             _check_access(access, self.name, method, study)
             _check_rest(access, options.split, ".".join(where), method, study)
@@ -259,7 +274,7 @@ def _settings(run: Run) -> tuple[Settings, ...]:
 
 
 def _smooths(method: Method) -> bool:
-    return not method.root or issubclass(method.fit.settings, Smoothed)
+    return not isinstance(method, UserMethod) or issubclass(method.fit.settings, Smoothed)
 
 
 def _keys(method: Method) -> set[str]:

@@ -14,9 +14,9 @@ from driftline.protocols.folds import SourceDays
 from driftline.protocols.settings import Order, Rest, Target, Window
 from driftline.recordings.settings import Match
 from driftline.settings import POSITIVE, SHARE, Settings
+from driftline.settings.preprocessing import BY_KIND, Smoothing
 from driftline.sources.grouping import Group
 from driftline.sources.registry import load_data_source
-from driftline.training.settings import BY_KIND, Smoothing
 
 
 def _listed(value: Any) -> Any:

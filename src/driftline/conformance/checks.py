@@ -1,6 +1,5 @@
 """Each check raises `AssertionError` with what went wrong, or `NotApplicableError`."""
 
-import pkgutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -22,17 +21,17 @@ class NotApplicableError(Exception):
 
 
 def gives_finite_outputs_of_the_right_shape(trained: Trained) -> None:
-    each = TEST.known_labels.shape if trained.method.predict else (len(TEST.windows), 2)
+    each = TEST.known_labels.shape if trained.method.regressor else (len(TEST.windows), 2)
     found, expected = trained.outputs.shape, (len(SEEDS), *each)
     _require(found == expected, f"they are {found}, not {expected}")
     _require(np.isfinite(trained.outputs).all(), "some are NaN or infinite")
-    if function := trained.method.features:
-        features = trained.decode(TEST, function=function)
+    if trained.run.diagnostics.has_features:
+        features = trained.model.features(TEST, trained.context)
         _require(features.shape[:-1] == found[:-1], f"its features are {features.shape}")
 
 
 def learns_an_easy_problem(trained: Trained) -> None:
-    if trained.method.predict:
+    if trained.method.regressor:
         scored = TEST.labelled
         score = r2(TEST.known_labels[scored], trained.outputs[:, scored]).min()
         _require(score > LEAST_R2, f"its R² is {score:.2f}, where a linear decoder's is over 0.9")
@@ -55,8 +54,9 @@ def leaves_the_shared_fit_unchanged(trained: Trained) -> None:
 
 def decodes_alike_after_saving(trained: Trained) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        trained.model.save(path := Path(folder, "model"))
-        _same(trained.decode(TEST, Bundle.load(path)), trained.outputs, "its outputs differ")
+        trained.stored.save(path := Path(folder, "model"))
+        model = trained.restored(Bundle.load(path))
+        _same(trained.decode(TEST, model), trained.outputs, "its outputs differ")
 
 
 def survives_silence(trained: Trained) -> None:
@@ -67,7 +67,7 @@ def survives_silence(trained: Trained) -> None:
 
 
 def reads_no_later_bin(trained: Trained) -> None:
-    _applies(trained.method.predict and trained.method.causal)
+    _applies(trained.method.regressor and trained.method.causal)
     for now in (1, 90, 200):
         changed = trained.decode(with_noise(TEST, slice(now, None)))
         _same(changed[:, :now], trained.outputs[:, :now], f"bin {now} changes earlier outputs")
@@ -76,14 +76,14 @@ def reads_no_later_bin(trained: Trained) -> None:
 
 def reads_nothing_across_a_gap(trained: Trained) -> None:
     """Statistics of the whole test part fail this too: they would be covert adaptation."""
-    _applies(trained.method.predict)
+    _applies(trained.method.regressor)
     after = TEST.segments[1, 0]
     changed = trained.decode(with_noise(TEST, slice(after)))
     _same(changed[:, after:], trained.outputs[:, after:], "earlier segments change its outputs")
 
 
 def classifies_each_trial_alone(trained: Trained) -> None:
-    _applies(not trained.method.predict)
+    _applies(not trained.method.regressor)
     start, stop = TEST.windows[3]
     noisy = with_noise(with_noise(TEST, slice(start)), slice(stop, None))
     for others in ([], [[stop, stop + 60]], TEST.windows[4:].tolist()):
@@ -92,10 +92,9 @@ def classifies_each_trial_alone(trained: Trained) -> None:
 
 
 def streams_as_it_decodes(trained: Trained) -> None:
-    _applies(trained.method.stream)
-    stream = pkgutil.resolve_name(str(trained.method.stream))
+    _applies(trained.method.streams)
     for start, stop in TEST.segments:
-        step = stream(trained.model, TEST.channels[::-1], TEST.bin_s, trained.context)
+        step = trained.model.stream(TEST.channels[::-1], TEST.bin_s, trained.context)
         streamed = np.stack([step(each[::-1]) for each in TEST.signal[start:stop]], axis=1)
         _same(streamed, trained.outputs[:, start:stop], "its outputs differ", ROUNDING)
     try:

@@ -1,18 +1,19 @@
 """An easy simulated problem, and a method that is trained on it."""
 
-import pkgutil
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from driftline.bundle import Array, Bundle
-from driftline.config.in_memory import Stages
 from driftline.config.runs import Run
+from driftline.context import Context
 from driftline.methods.interface import OnNewDay
+from driftline.models.in_memory import Stages
+from driftline.models.storage import from_bundle
 from driftline.part import Part
 from driftline.protocols.access import ACCESS
-from driftline.training.context import Context
 
 SEEDS = (0, 1)
 SHOTS = 15
@@ -64,21 +65,28 @@ class Trained:
 
     def __init__(self, run: Run, seeds: tuple[int, ...] = SEEDS) -> None:
         self.run, self.method, self.context = run, run.method, Context(seeds=seeds)
-        stages, source, day = Stages.of(run), SOURCE, granted(run.access)
-        if not self.method.predict:
+        stages, source, day = (
+            Stages(run.method, run.access, run.stage_settings),
+            SOURCE,
+            granted(run.access),
+        )
+        if not self.method.regressor:
             source, day = as_classes(source), day if day.labels is None else as_classes(day)
         if "rest" in self.method.adapt:
             source = replace(source, rest=replace(SOURCE, labels=None))
         is_refitted = run.adaptation is OnNewDay.REFIT
         self.fitted = Bundle() if is_refitted else stages.fit([source], self.context)
         self.as_fitted = {key: array.copy() for key, array in self.fitted.arrays.items()}
-        shared = stages.for_all_targets(day, [source], self.context)
-        self.model = stages.adapt(self.fitted, shared, day, [source], self.context)
+        self.stored = stages.adapt(self.fitted, day, [source], self.context)
+        self.model = self.restored(self.stored)
 
     @cached_property
     def outputs(self) -> Array:
         return self.decode(TEST)
 
-    def decode(self, part: Part, model: Bundle | None = None, function: str | None = None) -> Array:
-        apply = pkgutil.resolve_name(str(function or self.method.predict or self.method.classify))
-        return apply(model or self.model, replace(part, labels=None), self.context)
+    def restored(self, stored: Bundle) -> Any:
+        return from_bundle(str(self.method.regressor or self.method.classifier), stored)
+
+    def decode(self, part: Part, model: Any = None) -> Array:
+        apply = getattr(model or self.model, "predict" if self.method.regressor else "classify")
+        return apply(replace(part, labels=None), self.context)

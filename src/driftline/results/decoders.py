@@ -1,6 +1,5 @@
 """The trained decoders behind a study's published scores, rebuilt from the store."""
 
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -10,13 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from driftline.bundle import Array, Bundle, load_info
+from driftline.context import Context
 from driftline.dead_channels import Gate
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY, load_method
+from driftline.models.migration import upgraded
+from driftline.models.storage import from_bundle
 from driftline.part import check_bin
 from driftline.recordings.channels import shown
 from driftline.results.folder import Published, narrowed
-from driftline.training.context import Context
 
 NAMES = ("method", "dataset", "target", "variant", "access", "source")
 
@@ -32,6 +33,7 @@ class StoredDecoder:
     identities: list[str]  # of the channels, as the model knows them
     bin_s: float
     seeds: int
+    target: str  # if its model is multi-task
 
     @property
     def channels(self) -> list[str]:
@@ -40,10 +42,11 @@ class StoredDecoder:
 
     def stream(self) -> Callable[[Array], Array]:
         """A step with no past: from one bin (channel,) to (seed, output)."""
-        if self.method not in REGISTRY or not (function := load_method(self.method).stream):
+        if self.method not in REGISTRY or not (method := load_method(self.method)).streams:
             raise InputError(f"{self.method} cannot decode bin by bin.")
-        context = Context(seeds=tuple(range(self.seeds)))
-        advance = pkgutil.resolve_name(function)(self.model, self.identities, self.bin_s, context)
+        context = Context(seeds=tuple(range(self.seeds)), target=self.target)
+        model = from_bundle(str(method.regressor), upgraded(self.method, self.model))
+        advance = model.stream(self.identities, self.bin_s, context)
         gate = Gate(self.dead, self.identities, self.bin_s)
 
         def step(counts: Array) -> Array:
@@ -76,6 +79,7 @@ def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str,
             identities=signal["channels"],
             bin_s=signal["bin_s"],
             seeds=task.settings["call"]["seeds"],
+            target=task.settings["call"].get("target", ""),
         )
     if not decoders:
         raise InputError(f"{results}: {method} has no decoder, as {reason}.")

@@ -1,21 +1,21 @@
 """A decoder in use."""
 
-import pkgutil
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftline.bundle import Array, Bundle
+from driftline.bundle import Array
+from driftline.context import Context
 from driftline.dead_channels import Gate, gated
 from driftline.methods.registry import load_method
+from driftline.models.storage import from_bundle
 from driftline.part import Part, spans_of
 from driftline.recordings.channels import shown
 from driftline.rig.file import DecoderFile
 from driftline.rig.watchdog import Status, Watchdog
-from driftline.training.context import Context
 
 LARGEST = 1e12  # A value beyond this is a fault, and its square would overflow.
 
@@ -24,7 +24,7 @@ class Decoder:
     """`step` takes one bin in the order of `channels`, and gives values in that of `outputs`."""
 
     def __init__(self, file: DecoderFile) -> None:
-        self._file, self._method = file, load_method(file.method)
+        self._file, self._models = file, _models_in(file)
         self._identities: tuple[str, ...] = tuple(file.signal["channels"])
         self.method: str = file.method
         self.channels: tuple[str, ...] = tuple(shown(self._identities))
@@ -91,8 +91,8 @@ class Decoder:
 
     def unwatched(self, part: Part) -> Array:
         """(time, output), as a study gives it; NaN between the segments."""
-        predict, part = pkgutil.resolve_name(str(self._method.predict)), gated(part, self._dead)
-        outputs = np.hstack([predict(model, part, context)[0] for model, context in self._models()])
+        part = gated(part, self._dead)
+        outputs = np.hstack([model.predict(part, context)[0] for model, context in self._models])
         return np.where(part.valid[:, None], outputs, np.nan)
 
     def _new_watchdog(self) -> Watchdog:
@@ -102,24 +102,24 @@ class Decoder:
         return np.where(self._is_rate, 0, last_sound)
 
     def _start_afresh(self) -> None:
-        stream = pkgutil.resolve_name(str(self._method.stream))
         self._gate = Gate(self._dead, self._identities, self.bin_s)
         self._steps = [
-            stream(model, self._identities, self.bin_s, context)
-            for model, context in self._models()
+            model.stream(self._identities, self.bin_s, context) for model, context in self._models
         ]
 
     def _advance(self, values: Array) -> Array:
         values = self._gate(values[None])[0]
         return np.concatenate([step(values)[0] for step in self._steps])
 
-    def _models(self) -> Sequence[tuple[Bundle, Context]]:
-        file, seeds = self._file, (self._file.seed,)
-        if file.multi_task:
-            return [
-                (file.today.inner("all"), Context(seeds=seeds, target=t)) for t in file.target_names
-            ]
-        return [(file.today.inner(str(i)), Context(seeds=seeds)) for i in range(len(file.targets))]
+
+def _models_in(file: DecoderFile) -> list[tuple[Any, Context]]:
+    """Each target's."""
+    kind, found = str(load_method(file.method).regressor), []
+    for index, name in enumerate(file.target_names):
+        key, target = ("all", name) if file.multi_task else (str(index), "")
+        context = Context(seeds=(file.seed,), target=target)
+        found.append((from_bundle(kind, file.today.inner(key)), context))
+    return found
 
 
 def load(path: Path | str) -> Decoder:

@@ -14,11 +14,11 @@ from safetensors import SafetensorError
 from driftline.bundle import Bundle, load_info
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY
-from driftline.rig.migration import from_format_1
+from driftline.rig.migration import from_format_1, with_upgraded_models
 from driftline.scoring.metrics import is_velocity
 from driftline.store.files import written_whole
 
-KIND, FORMAT = "Driftline decoder", 2
+KIND, FORMAT = "Driftline decoder", 3
 BUNDLES = ("fitted", "today", "at_fit", "source")
 
 
@@ -82,6 +82,8 @@ class DecoderFile:
             raise InputError(newer)
         values = {name: whole.info[name] for name in cls.__annotations__}
         values.update({name: whole.inner(name) for name in BUNDLES})
+        for name in "fitted", "today":
+            values[name] = with_upgraded_models(values["method"], values[name])
         return cls(**values)
 
 

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from driftline.bundle import Bundle
-from driftline.config.in_memory import Stages
 from driftline.config.runs import Run
 from driftline.config.schema import Study
 from driftline.config.validation import parse, plain
+from driftline.context import Context
 from driftline.dead_channels import find_dead
 from driftline.errors import DeclinedError
 from driftline.methods.interface import Stage
 from driftline.methods.registry import load_method
+from driftline.models.in_memory import Stages
 from driftline.part import Part
 from driftline.protocols.access import ACCESS
 from driftline.protocols.settings import Target
@@ -24,7 +25,6 @@ from driftline.rig.days import Day, read_day, subject_of
 from driftline.rig.file import DecoderFile
 from driftline.rig.migration import named_as
 from driftline.rig.watchdog import ranges_of
-from driftline.training.context import Context
 
 
 def read_for_fit(study: Study, run: Run, files_by_day: Sequence[Sequence[Path]]) -> list[Day]:
@@ -45,7 +45,7 @@ def fitted(
     file = DecoderFile(
         method=run.name,
         access=run.access,
-        settings=Stages.of(run).settings,
+        settings=run.stage_settings,
         seed=seed,
         subject="" if study.data.mixed_subjects else next(filter(None, map(subject_of, paths)), ""),
         reading=plain(replace(reading, signal=signal, bin_ms=bin_ms)),
@@ -102,10 +102,9 @@ def _adapted(file: DecoderFile, day: Day) -> Bundle:
     stages, context = _stages(file), Context(seeds=(file.seed,))
     granted = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
     source, models = _unpacked(file.source), Bundle()
-    shared = stages.for_all_targets(day.part, source, context)
     for key, own_source in _by_model(file, source).items():
         (part,) = granted.get(key, [replace(day.part, targets={})])
-        models |= stages.adapt(file.fitted.inner(key), shared, part, own_source, context).under(key)
+        models |= stages.adapt(file.fitted.inner(key), part, own_source, context).under(key)
     return _finite(models)
 
 

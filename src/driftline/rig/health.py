@@ -11,10 +11,10 @@ from driftline.bundle import Array, Bundle
 from driftline.methods.steady import LEAD_S
 from driftline.names import naturally
 from driftline.part import Part
+from driftline.preprocessing import Scaler
+from driftline.preprocessing.preprocessor import signed_root
 from driftline.recordings.channels import shown
 from driftline.rig.days import Day
-from driftline.training import frontend
-from driftline.training.scaling import robust_moments, standardise
 
 RELABEL_BELOW = 0.7
 ENOUGH_S = 60  # With less, a low score may be chance.
@@ -108,7 +108,7 @@ def tuning(part: Part, behaviour: Array) -> Array:
     bins = np.flatnonzero(part.valid[: len(known) - lead] & known[lead:])
     if len(bins) < 2:
         return np.zeros((len(part.channels), behaviour.shape[1]))
-    x, y = frontend.root(part.signal[bins]), behaviour[bins + lead]
-    x, y = (each - each.mean(axis=0) for each in (standardise(x, *robust_moments(x)), y))
+    x, y = signed_root(part.signal[bins]), behaviour[bins + lead]
+    x, y = (each - each.mean(axis=0) for each in (Scaler().fit(x).transform(x), y))
     spread = np.outer(x.std(axis=0), y.std(axis=0))
     return np.divide(x.T @ y / len(x), spread, np.zeros_like(spread), where=spread > 1e-6)

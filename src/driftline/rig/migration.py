@@ -10,6 +10,7 @@ import numpy as np
 from driftline import dead_channels
 from driftline.bundle import Bundle
 from driftline.errors import InputError
+from driftline.models.migration import upgraded
 from driftline.recordings.channels import array_of, with_array, without_array
 from driftline.recordings.magnitude import bin_magnitudes
 
@@ -38,6 +39,14 @@ def from_format_1(whole: Bundle) -> Bundle:
     unbounded = np.full(len(means), np.inf, np.float32)
     today |= Bundle({"ranges": np.array([-unbounded, unbounded])})
     return whole | today.under("today") | Bundle(info={"signal": signal, "subject": ""})
+
+
+def with_upgraded_models(method: str, models: Bundle) -> Bundle:
+    """Formats 1 and 2 hold models of format 1, each under `all` or its target's place."""
+    for key in [key for key in models.info if key == "all" or key.isdigit()]:
+        others = {name: a for name, a in models.arrays.items() if not name.startswith(f"{key}/")}
+        models = Bundle(others, models.info) | upgraded(method, models.inner(key)).under(key)
+    return models
 
 
 def named_as(fitted: list[str], overview: Bundle) -> Bundle:

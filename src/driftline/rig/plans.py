@@ -13,6 +13,7 @@ import numpy as np
 from driftline.bundle import Bundle
 from driftline.config.data import find_days, of_one_subject
 from driftline.config.load import load_datasets, parse_study, settings_from
+from driftline.config.own_method import UserMethod
 from driftline.config.runs import Run, resolve_runs
 from driftline.config.schema import Study
 from driftline.downloads.cache import Cache
@@ -114,9 +115,9 @@ def _days_of(paths: Sequence[Path], study: Study) -> list[Day]:
 
 
 def _unfit(run: Run) -> str:
-    if run.method.root:
+    if isinstance(run.method, UserMethod):
         return "it is a class of your own, and a decoder file holds no code"
-    if not run.method.stream:
+    if not run.method.streams:
         return "it reads whole trials"
     return "it reads future bins" if run.reads_ahead else ""
 

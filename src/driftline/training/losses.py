@@ -1,4 +1,4 @@
-"""Losses over tensors of shape (member, sample, width). Each gives one value for each member."""
+"""Losses over tensors of shape (seed, sample, width). Each gives one value for each seed."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from driftline.bundle import Bundle
+from driftline.bundle import Array
 
 TINY = 1e-12
 LEAST_RATE = 1e-3
@@ -20,12 +20,18 @@ def squared_error(a: Tensor, b: Tensor) -> Tensor:
 
 
 def mean_squared_error(a: Tensor, b: Tensor) -> Tensor:
-    return squared_error(a, b).mean(dim=-1)
+    return squared_error(a, b).flatten(1).mean(dim=1)
 
 
-def cross_entropy(logits: Tensor, columns: Tensor) -> Tensor:
-    """For each sample."""
-    return -(logits.log_softmax(dim=-1) * columns).sum(dim=-1)
+def weighted_error(outputs: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """The mean squared error of an output, over the bins whose weight is one."""
+    errors = (outputs - labels).square().mean(dim=-1, keepdim=True) * weights
+    return errors.flatten(1).sum(dim=1) / weights.flatten(1).sum(dim=1).clamp_min(1)
+
+
+def cross_entropy(logits: Tensor, one_hot: Tensor) -> Tensor:
+    """The negative log-probability of each sample's class."""
+    return -(logits.log_softmax(dim=-1) * one_hot).sum(dim=-1)
 
 
 def poisson(log_rates: Tensor, counts: Tensor, scored: Tensor | None = None) -> Tensor:
@@ -37,13 +43,13 @@ def poisson(log_rates: Tensor, counts: Tensor, scored: Tensor | None = None) -> 
     return (terms.flatten(1) * scored).sum(dim=1) / scored.sum(dim=1).clamp_min(1)
 
 
-def log_mean_rates(model: Bundle, device: str) -> Tensor:
-    """The constant that minimises `poisson`, for a model of unsmoothed counts."""
-    return torch.tensor(model.arrays["input_centre"], device=device).clamp_min(LEAST_RATE).log()
+def log_mean_rates(mean_counts: Array, device: str) -> Tensor:
+    """The constant log rates that minimise `poisson`."""
+    return torch.tensor(mean_counts, device=device).clamp_min(LEAST_RATE).log()
 
 
 def feature_label_consistency(features: Tensor, labels: Tensor) -> Tensor:
-    """UnSPC Eq. 4 and 5: the mean squared gap between two z-scored matrices of squared distances.
+    """UnSPC Eq. 4 and 5: the mean squared difference of two z-scored matrices of squared distances.
 
     That equals 2 − 2·corr of the matrices. For centred rows a and b with squared norms p and q,
     cov(‖aᵢ−aⱼ‖², ‖bᵢ−bⱼ‖²) = 2·cov(p, q) + 4·‖aᵀb / n‖², so neither matrix need be formed.
@@ -72,7 +78,7 @@ def mmd(source: Tensor, target: Tensor, width: Tensor | None = None) -> Tensor:
     """UnSPC Eq. 15: squared maximum mean discrepancy, under a sum of Gaussian kernels.
 
     The kernels are exp(−d / (s·width)) of the squared distance d, for s = 4, 2, 1, ½ and ¼.
-    `width`, one for each member, defaults to the median d.
+    `width`, one for each seed, defaults to the median d.
     """
     points = torch.cat([source, target], dim=1)
     signs = points.new_full((points.shape[1], 1), 1 / source.shape[1])

@@ -1,11 +1,10 @@
-"""Days and variants trained as one stacked model.
+"""Days and variants trained as one stacked network.
 
 A case is one day under one variant. It has a member for each seed, and a stack's members are in
 the order of its cases. Small networks leave a GPU waiting for its next kernel, so a step for many
 members takes little longer than a step for one.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
@@ -13,45 +12,39 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from driftline.bundle import Array, Bundle
+from driftline.bundle import Array
+from driftline.context import Context
+from driftline.nn import Generators, NetworkModel, take
+from driftline.nn.lengths import Lengths, RaggedEpoch
 from driftline.settings import Settings
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.mlp import Mlp
-from driftline.training.sizes import Pace, Sizes
-from driftline.training.streams import Streams, take
 
 S = TypeVar("S", bound=Settings, covariant=True)
-T = TypeVar("T", bound=Settings)
+M = TypeVar("M", bound=NetworkModel[nn.Module], covariant=True)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Case(Generic[S]):
-    model: Bundle  # all but the weights to be trained, or with those that they start from
+@dataclass(frozen=True)
+class Case(Generic[M, S]):
+    model: M  # without weights, or with those that training starts from
     settings: S
     samples: dict[str, Array]  # each (sample, width)
     batch: int
-    steps: int  # in an epoch
+    count: int  # of the samples that an epoch passes over, in whole batches
 
-    @classmethod
-    def passing_over(
-        cls, count: int, batch: int, model: Bundle, settings: T, samples: dict[str, Array]
-    ) -> "Case[T]":
-        """With an epoch of whole batches from `count` samples, as `Streams.batches` deals them."""
-        batch = min(batch, count)
-        return Case(
-            model=model, settings=settings, samples=samples, batch=batch, steps=count // batch
-        )
+    @property
+    def steps(self) -> int:
+        return max(self.count // self.batch, 1)
 
     @property
     def shape(self) -> str:
         """Equal for cases that can share a stack."""
-        widths = [each.shape[1] for each in self.samples.values()]
-        arrays = {name: each.shape for name, each in self.model.arrays.items()}
-        return json.dumps([self.batch, widths, arrays, self.model.info], sort_keys=True)
+        with (rng := Generators([0], "cpu", "")).paused():
+            network = self.model.build(rng)
+        tensors = [*network.state_dict().values()]
+        widths = [each.shape[1:] for each in (*self.samples.values(), *tensors)]
+        return repr([self.batch, widths, network])
 
 
 class Samples:
@@ -59,12 +52,12 @@ class Samples:
 
     def __init__(self, by_case: Sequence[Array], context: Context) -> None:
         self._seeds = len(context.seeds)
-        self.sizes = Sizes([len(each) for each in by_case for _ in context.seeds], context.device)
+        self.lengths = Lengths([len(a) for a in by_case for _ in context.seeds], context.device)
         tensors = [torch.tensor(each, device=context.device) for each in by_case]
         self._values = pad_sequence(tensors, batch_first=True) if by_case[1:] else tensors[0][None]
         self.width = self._values.shape[2]
         members = torch.arange(len(by_case) * self._seeds, device=context.device)
-        self._first_rows = members // self._seeds * self.sizes.most
+        self._first_rows = members // self._seeds * self.lengths.most
 
     def __getitem__(self, rows: Tensor) -> Tensor:
         """Rows `rows[m]` of each member m's own samples."""
@@ -77,11 +70,13 @@ class Samples:
             yield chunk[:, None].expand(-1, self._seeds, -1, -1).flatten(0, 1)
 
 
-class Stack(Generic[S]):
-    def __init__(self, cases: Sequence[Case[S]], context: Context, purpose: str) -> None:
+class Stack(Generic[M, S]):
+    """Cases of one shape, with their samples, settings and weights joined along the seed axis."""
+
+    def __init__(self, cases: Sequence[Case[M, S]], context: Context, purpose: str) -> None:
         self.cases, self.context, self.batch = cases, context, cases[0].batch
-        self.streams = Streams(context.seeds, context.device, purpose, cases=len(cases))
-        self.pace = Pace(self.sizes([case.steps for case in cases]))
+        self.rng = Generators(context.seeds, context.device, purpose, cases=len(cases))
+        self.epoch = RaggedEpoch(self.lengths([case.steps for case in cases]))
         self.samples = {
             name: Samples([case.samples[name] for case in cases], context)
             for name in cases[0].samples
@@ -93,45 +88,37 @@ class Stack(Generic[S]):
                 differing[name] = torch.tensor(values, device=context.device)
         # Where the cases differ, a setting is a tensor with a value for each member.
         self.settings = replace(cases[0].settings, **differing)
+        models = [case.model for case in cases]
+        weights = {k: np.concatenate([m.weights[k] for m in models]) for k in models[0].weights}
+        self.model = replace(models[0], weights=weights)  # to build or load the stacked network
 
-    def sizes(self, by_case: Sequence[int]) -> Sizes:
-        return Sizes([size for size in by_case for _ in self.context.seeds], self.context.device)
+    def lengths(self, by_case: Sequence[int]) -> Lengths:
+        return Lengths([each for each in by_case for _ in self.context.seeds], self.context.device)
 
-    def network(self, prefix: str = "") -> Mlp:
-        """The one that is in the cases' models."""
-        models = [case.model for case in self.cases]
-        arrays = {
-            name: np.concatenate([model.arrays[name] for model in models])
-            for name in models[0].arrays
-            if name.startswith((f"{prefix}weight_", f"{prefix}bias_"))
-        }
-        return Mlp.from_bundle(Bundle(arrays, models[0].info), self.context.device, prefix)
-
-    def models(self, network: Mlp, prefix: str = "") -> list[Bundle]:
+    def unstack(self, network: nn.Module) -> list[M]:
         """Each case's model, with its members of this network."""
-        whole = network.to_bundle(prefix)
-        pieces = {name: np.split(array, len(self.cases)) for name, array in whole.arrays.items()}
+        weights = self.model.with_weights(network).weights
+        shares = {name: np.split(array, len(self.cases)) for name, array in weights.items()}
         return [
-            case.model | Bundle({name: each[index] for name, each in pieces.items()}, whole.info)
+            replace(case.model, weights={name: each[index] for name, each in shares.items()})
             for index, case in enumerate(self.cases)
         ]
 
 
 @dataclass(frozen=True)
-class Stackable(Generic[S]):
+class Stackable(Generic[M, S]):
     """A `fit` or an `adapt` in two halves: `prepare` takes its arguments, and `train` a stack."""
 
-    prepare: Callable[..., Case[S]]
-    train: Callable[[Stack[S]], list[Bundle]]
-    purpose: str  # names the random streams
+    prepare: Callable[..., Case[M, S]]
+    train: Callable[[Stack[M, S]], Sequence[Any]]
+    purpose: str  # of its random generators
 
-    def __call__(self, *arguments: Any) -> Bundle:
-        return self.together([self.prepare(*arguments)], arguments[-1])[0]
+    def __call__(self, *arguments: Any) -> Any:
+        return self.train(Stack([self.prepare(*arguments)], arguments[-1], self.purpose))[0]
 
-    @flushed_denormals()
-    def together(self, cases: Sequence[Case[S]], context: Context) -> list[Bundle]:
+    def together(self, cases: Sequence[Case[M, S]], context: Context) -> list[Any]:
         """Cases of another shape, such as from a source with a silent channel, train apart."""
-        alike, models = defaultdict(list), dict[int, Bundle]()
+        alike, models = defaultdict(list), dict[int, Any]()
         for index, case in sorted(enumerate(cases), key=lambda pair: pair[1].steps):
             alike[case.shape].append(index)
         for indices in alike.values():

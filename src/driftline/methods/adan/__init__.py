@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
 from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, WIDTH, Settings
-from driftline.training.settings import FilterSettings
+from driftline.settings.linear import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class AlignerSettings(Settings):
 
 
 ALIGN = Stage(
-    "driftline.methods.adan.aligner:adapt",
+    "driftline.methods.adan.adapt:adapt",
     AlignerSettings,
     trains=True,
     seconds=20,
@@ -40,12 +40,8 @@ ALIGN = Stage(
 
 METHOD = Method(
     summary="Aligns the new day until the source's autoencoder reconstructs it as well as its own",
-    fit=Stage(
-        "driftline.methods.adan.autoencoder:fit", AutoencoderSettings, trains=True, seconds=6
-    ),
+    fit=Stage("driftline.methods.adan.train:fit", AutoencoderSettings, trains=True, seconds=6),
     adapt={"unlabelled": ALIGN},
-    predict="driftline.methods.adan.aligner:predict",
-    stream="driftline.methods.adan.aligner:stream",
-    features="driftline.methods.adan.aligner:latents",
+    regressor="driftline.methods.adan.model:AdanModel",
     search={"latents": (10, 20), "adapt_epochs": (20, 200), "generator_rate": (3e-5, 1e-4, 3e-4)},
 )

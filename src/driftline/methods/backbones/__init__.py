@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.training.settings import WaveformTraining
+from driftline.settings.training import WaveformTraining
 
 
 class Entry(NamedTuple):
@@ -34,9 +34,10 @@ class NetworkSettings(WaveformTraining):
         if self.backbone not in BACKBONES:
             raise ValueError(f"`backbone` must be one of {', '.join(BACKBONES)}")
 
-
-def import_string(backbone: str) -> str:
-    return f"{__name__}.{BACKBONES[backbone].network}"
+    @property
+    def definition(self) -> str:
+        """The class that is loaded by name. Its code joins the keys of the results."""
+        return f"{__name__}.{BACKBONES[self.backbone].network}"
 
 
 def over(backbone: str, method: Method) -> Method:
@@ -47,7 +48,6 @@ def over(backbone: str, method: Method) -> Method:
         summary=method.summary or entry.summary,
         fit=replace(method.fit, seconds=method.fit.seconds * entry.seconds),
         defaults={"backbone": backbone},
-        loads=lambda settings: [import_string(settings.backbone)],
         search={"learning_rate": (3e-4, 1e-3, 3e-3, 1e-2), "batch": (32, 128)},
         extra="eeg",
     )
@@ -56,10 +56,9 @@ def over(backbone: str, method: Method) -> Method:
 PLAIN = Method(
     summary="",
     fixed=("backbone",),
-    fit=Stage(f"{__name__}.plain:fit", NetworkSettings, trains=True, seconds=1),
+    fit=Stage("driftline.methods.backbones.train:fit", NetworkSettings, trains=True, seconds=1),
     adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
-    predict=None,
-    classify=f"{__name__}.plain:classify",
+    classifier="driftline.methods.backbones.model:EegModel",
 )
 EEGNET, DEEPCONVNET, CONFORMER, CRAM, GCRAM, JEON, MIN2NET = (
     over(name, PLAIN)

@@ -1,20 +1,15 @@
-"""What the backbones share. Activations are (piece, map, time)."""
+"""What the backbones share. Activations are (trial, map, time)."""
 
-import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.bundle import Bundle
 from driftline.errors import DeclinedError
-from driftline.methods.backbones import NetworkSettings, import_string
-from driftline.part import Part
-from driftline.training import waveforms
-from driftline.training.learners import Learner
-from driftline.training.streams import ALL_BITS, dropout_factors
+from driftline.nn.generators import ALL_BITS, dropout_factors
 
 
 @dataclass(frozen=True)
@@ -32,15 +27,53 @@ class Shape:
         """The (map, time) that they give."""
         try:
             with torch.no_grad():
-                piece = torch.zeros(1, len(self.channels), self.length)
-                return nn.Sequential(*layers).eval()(piece).shape[1:]
+                trial = torch.zeros(1, len(self.channels), self.length)
+                return nn.Sequential(*layers).eval()(trial).shape[1:]
         except RuntimeError as error:
             raise DeclinedError(
                 f"a window of {self.length / self.rate_hz:.3g} s is too short for its layers"
             ) from error
 
 
-class Backbone(Learner):
+class Trials(NamedTuple):
+    signal: Tensor  # (trial, channel, sample)
+    classes: Tensor
+    people: Tensor  # each one's place among the source people
+
+    def only(self, rows: Tensor | slice) -> "Trials":
+        return Trials(*(each[rows] for each in self))
+
+
+class Rests:
+    """Every source person's excerpts of rest."""
+
+    def __init__(self, by_person: Sequence[Tensor]) -> None:
+        self._signal, counts = torch.cat([*by_person]), [len(each) for each in by_person]
+        self.by_person = self._signal.split(counts)
+        self._counts = torch.tensor(counts, device=self._signal.device)
+
+    def draw(self, people: Tensor) -> Tensor:
+        """A random excerpt of each."""
+        picks = torch.randint_like(people, 2**62) % self._counts[people]
+        return self._signal[(self._counts.cumsum(dim=0) - self._counts)[people] + picks]
+
+
+class EegNetwork(nn.Module):
+    """Its `forward` takes (trial, channel, sample) to logits (trial, class)."""
+
+    rests: Rests  # while it trains, if its method reads rest
+
+    def loss(self, batch: Trials) -> Tensor:
+        return functional.cross_entropy(self.source_logits(batch), batch.classes)
+
+    def source_logits(self, batch: Trials) -> Tensor:
+        return self(batch.signal)
+
+    def after_epoch(self) -> None:
+        """Called in evaluation mode, before validating."""
+
+
+class Backbone(EegNetwork):
     """BCM works between `body` and `head`, and ResTL between `stem` and `body`."""
 
     stem: nn.Module
@@ -50,18 +83,6 @@ class Backbone(Learner):
 
     def forward(self, signal: Tensor) -> Tensor:
         return self.head(self.body(self.stem(signal)))
-
-
-def described(source: Sequence[Part], settings: NetworkSettings) -> Bundle:
-    return waveforms.described(source, settings) | Bundle(info={"backbone": settings.backbone})
-
-
-def shape_of(model: Bundle) -> Shape:
-    return Shape(*(model.info[key] for key in ("channels", "length", "rate_hz", "class_count")))
-
-
-def backbone_of(model: Bundle) -> Backbone:
-    return pkgutil.resolve_name(import_string(model.info["backbone"]))(shape_of(model))
 
 
 class TemporalSpatial(nn.Module):

@@ -1,4 +1,4 @@
-"""CRAM (Zhang et al. 2019). Its slices overlap, so a piece is convolved whole and then cut."""
+"""CRAM (Zhang et al. 2019). Its slices overlap, so a trial is convolved whole and then cut."""
 
 from torch import Tensor, nn
 

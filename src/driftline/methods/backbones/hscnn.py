@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.methods.backbones.base import Backbone, Dropout, Shape, TemporalSpatial
-from driftline.training.learners import Waveforms
+from driftline.methods.backbones.base import Backbone, Dropout, Shape, TemporalSpatial, Trials
 
 BANDS_HZ, KERNELS, MAPS = ((4, 7), (8, 13), (13, 32)), (45, 65, 85), 10
 DENSE_PENALTY = 0.01
@@ -53,6 +52,6 @@ class HsCnn(Backbone):
             nn.Flatten(), dense, nn.ELU(), Dropout(0.8), nn.Linear(100, shape.classes)
         )
 
-    def loss(self, batch: Waveforms) -> Tensor:
+    def loss(self, batch: Trials) -> Tensor:
         dense = self.head.get_parameter("1.weight")
         return super().loss(batch) + DENSE_PENALTY * dense.square().sum() / 2

@@ -6,16 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.methods.backbones.base import Shape, Splitter
+from driftline.methods.backbones.base import Shape, Splitter, Trials
 from driftline.methods.backbones.eegnet import MAPS, EEGNet
-from driftline.training.learners import Waveforms
 
 CLASS_WEIGHT, SPLIT_WEIGHT, INFOMAX_WEIGHT = 0.5, 0.3, 0.5
 CRITIC = 64
 
 
 class Critic(nn.Module):
-    """The Jensen–Shannon estimate of the information between (piece, place, width) and a vector."""
+    """The Jensen–Shannon estimate of the information between (trial, place, width) and a vector."""
 
     def __init__(self, width: int, other_width: int) -> None:
         super().__init__()
@@ -47,7 +46,7 @@ class Jeon(EEGNet):
         self.between_halves = Critic(local, local)
         self.of_places, self.of_all = Critic(MAPS, whole), Critic(local, whole)
 
-    def loss(self, batch: Waveforms) -> Tensor:
+    def loss(self, batch: Trials) -> Tensor:
         relevant, irrelevant = self.body.splitter(self.stem(batch.signal))
         features, flat = self.body.body(relevant), relevant.flatten(1)[:, None]
         shared = self.between_halves(reversed_gradient(flat), reversed_gradient(irrelevant))

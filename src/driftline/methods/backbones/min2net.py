@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.methods.backbones.base import Backbone, Shape, linear_head
-from driftline.training.learners import Waveforms
+from driftline.methods.backbones.base import Backbone, Shape, Trials, linear_head
 
 MAPS, POOL = 10, 4
 
@@ -28,7 +27,7 @@ class Min2Net(Backbone):
             nn.ConvTranspose1d(MAPS, channels, shape.samples(32, 100), first_pool),
         )
 
-    def loss(self, batch: Waveforms) -> Tensor:
+    def loss(self, batch: Trials) -> Tensor:
         latent, length = self.body(self.stem(batch.signal)), batch.signal.shape[2]
         rebuilt = self.decoder(latent)
         rebuilt = rebuilt.narrow(2, (rebuilt.shape[2] - length) // 2, length)

@@ -15,10 +15,9 @@ class BcmSettings(NetworkSettings):
 
 BCM = Method(
     summary="A backbone's features, less what the person's rest predicts of them",
-    fit=Stage(f"{__name__}.network:fit", BcmSettings, trains=True, seconds=1.3),
-    adapt={"rest": Stage(f"{__name__}.network:adapt"), "zero-shot": OnNewDay.KEEP},
-    predict=None,
-    classify=f"{__name__}.network:classify",
+    fit=Stage("driftline.methods.bcm.model:fit", BcmSettings, trains=True, seconds=1.3),
+    adapt={"rest": Stage("driftline.methods.bcm.model:adapt"), "zero-shot": OnNewDay.KEEP},
+    classifier="driftline.methods.bcm.model:BcmModel",
     from_description=True,
 )
 EEGNET, CRAM, CONFORMER = (over(name, BCM) for name in ("eegnet", "cram", "conformer"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import Stage, trial_classifier
 from driftline.settings import WIDTH
-from driftline.training.settings import TrialNetwork
+from driftline.settings.training import TrialNetwork
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,6 @@ class CtmSettings(TrialNetwork):
 
 METHOD = trial_classifier(
     "A continuous thought machine that attends to a trial's bins",
-    Stage("driftline.methods.ctm.plain:fit", CtmSettings, trains=True, seconds=14),
-    "driftline.methods.ctm.plain:classify",
+    Stage("driftline.methods.ctm.model:CtmModel.fit", CtmSettings, trains=True, seconds=14),
+    "driftline.methods.ctm.model:CtmModel",
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import wiener
 from driftline.methods.interface import Method, Stage
 from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, SHARE
-from driftline.training.settings import Smoothed
+from driftline.settings.preprocessing import Smoothed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class AlignerSettings(Smoothed):
 
 
 ALIGN = Stage(
-    "driftline.methods.cyclegan.aligner:align",
+    "driftline.methods.cyclegan.adapt:align",
     AlignerSettings,
     trains=True,
     seconds=30,
@@ -35,8 +35,8 @@ ALIGN = Stage(
 )
 FEW_SHOT = replace(
     ALIGN,
-    function="driftline.methods.cyclegan.aligner:align_any_units",
-    read_out="driftline.methods.cyclegan.aligner:read_out",
+    function="driftline.methods.cyclegan.adapt:align_any_units",
+    read_out=Stage("driftline.methods.cyclegan.adapt:read_out"),
     any_channels=True,
 )
 
@@ -44,7 +44,6 @@ METHOD = Method(
     summary="Cycle-GAN maps the new day's rates onto the source's, for the source's Wiener filter",
     fit=wiener.METHOD.fit,
     adapt={"unlabelled": ALIGN, "few-shot": FEW_SHOT},
-    predict="driftline.methods.cyclegan.aligner:predict",
-    stream="driftline.methods.cyclegan.aligner:stream",
+    regressor="driftline.methods.cyclegan.model:CycleGanModel",
     search={"cycle_weight": (1, 5, 20), "identity_weight": (0, 1, 5), "epochs": (100, 400)},
 )

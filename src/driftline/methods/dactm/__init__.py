@@ -17,8 +17,9 @@ class DactmSettings(CtmSettings):
     dual_path: bool = True  # Eq. 15 and 16
 
 
+MODEL = "driftline.methods.dactm.model:DactmModel"
 METHOD = trial_classifier(
     "A continuous thought machine on convolved bins, which is told each trial's own statistics",
-    Stage("driftline.methods.dactm.train:fit", DactmSettings, trains=True, seconds=22),
-    "driftline.methods.dactm.train:classify",
+    Stage(f"{MODEL}.fit", DactmSettings, trains=True, seconds=22, returns=MODEL),
+    MODEL,
 )

@@ -1,26 +1,23 @@
-"""Eq. 2 and 3: bins become tokens. Tensors are (member, trial, bin, width), and zero in padding."""
+"""Eq. 2 and 3: multi-scale temporal convolutions turn bins into tokens."""
 
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
+from torch.nn.functional import gelu
 
-from driftline.training.layers import Layers
-from driftline.training.streams import Streams
+from driftline.nn import Conv1d, Generators, LayerNorm, Linear
 
 KERNELS = (3, 5, 7)
 REFINING_KERNEL = 3
 
 
-def add_stem(layers: Layers, channels: int, width: int, streams: Streams) -> None:
-    for kernel in KERNELS:
-        layers.add_convolution(f"stem.branch{kernel}", channels, width // 2, kernel, streams)
-    layers.add_linear("stem.fuse", len(KERNELS) * (width // 2), width, streams)
-    layers.add_convolution("stem.refine", width, width, REFINING_KERNEL, streams)
-    layers.add_norm("stem.norm", width, streams)
+class Stem(nn.Module):
+    def __init__(self, channels: int, width: int, rng: Generators) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(Conv1d(channels, width // 2, each, rng) for each in KERNELS)
+        self.fuse = Linear(len(KERNELS) * (width // 2), width, rng)
+        self.refine, self.norm = Conv1d(width, width, REFINING_KERNEL, rng), LayerNorm(width, rng)
 
-
-def stem(layers: Layers, x: Tensor, inside: Tensor) -> Tensor:
-    branches = [layers.convolved(f"stem.branch{kernel}", x) for kernel in KERNELS]
-    fused = layers.linear("stem.fuse", functional.gelu(torch.cat(branches, dim=3))) * inside
-    refined = fused + functional.gelu(layers.convolved("stem.refine", fused))
-    return layers.norm("stem.norm", refined) * inside
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        """From (seed, trial, bin, channel) to (…, width). Both are zero in the padding."""
+        fused = self.fuse(gelu(torch.cat([branch(x) for branch in self.branches], dim=3))) * mask
+        return self.norm(fused + gelu(self.refine(fused))) * mask

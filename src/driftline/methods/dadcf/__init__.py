@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import static
 from driftline.methods.interface import Stage
 from driftline.settings import NOT_NEGATIVE
-from driftline.training.settings import FineTuning
+from driftline.settings.training import FineTuning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +18,7 @@ class DadcfSettings(FineTuning):
 
 
 ALIGN = Stage(
-    "driftline.methods.dadcf.align:adapt",
+    "driftline.methods.dadcf.adapt:adapt",
     DadcfSettings,
     trains=True,
     seconds=1,

@@ -21,9 +21,8 @@ class KalmanSettings(Settings):
 
 METHOD = Method(
     summary="A linear model of the movement, corrected by each bin's counts",
-    fit=Stage("driftline.methods.kalman.filter:fit", KalmanSettings),
+    fit=Stage("driftline.methods.kalman.model:fit", KalmanSettings),
     adapt=RESCALED_KEPT_OR_REFITTED,
-    predict="driftline.methods.kalman.filter:predict",
-    stream="driftline.methods.kalman.filter:stream",
+    regressor="driftline.methods.kalman.model:KalmanModel",
     search={"lead_ms": (0, 100, 200), "noise_gain": (1, 3, 10)},
 )

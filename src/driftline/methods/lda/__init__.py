@@ -14,8 +14,8 @@ class LdaSettings(Settings):
 METHOD = replace(
     trial_classifier(
         "Shrinkage LDA on each trial's mean square-root counts",
-        Stage("driftline.methods.lda.discriminant:fit", LdaSettings),
-        "driftline.methods.lda.discriminant:classify",
+        Stage("driftline.methods.lda.model:fit", LdaSettings),
+        "driftline.methods.lda.model:LdaModel",
     ),
     search={"shrinkage": (0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95)},
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
 from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
-from driftline.training.settings import FILTER_WIDTH
+from driftline.settings.preprocessing import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class FewShotSettings(Objective):
 
 
 FEW_SHOT = Stage(
-    "driftline.methods.lfads.few_shot:adapt",
+    "driftline.methods.lfads.adapt:adapt",
     FewShotSettings,
     trains=True,
     seconds=10,
@@ -51,9 +51,7 @@ METHOD = Method(
     summary="A sequential autoencoder of the counts, and a Wiener filter on its generator's states",
     fit=Stage("driftline.methods.lfads.train:fit", LfadsSettings, trains=True, seconds=15),
     adapt={**RESCALED_KEPT_OR_REFITTED, "few-shot": FEW_SHOT},
-    predict="driftline.methods.lfads.network:predict",
-    stream="driftline.methods.lfads.network:stream",
-    predict_seconds=lambda settings: settings.width**2 / 1500,
+    regressor="driftline.methods.lfads.model:LfadsModel",
     search={"kl_weight": (0.01, 0.1, 1), "behaviour_weight": (0.03, 0.3, 1)},
     from_description=True,
 )

@@ -1,66 +1,55 @@
 """The source days' autoencoder, and then its Wiener filter."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from driftline.bundle import Bundle
+from driftline.context import Context
+from driftline.linear.wiener import WienerFilter
 from driftline.methods.lfads import LfadsSettings, Objective
-from driftline.methods.lfads.network import infer, initial, reader
-from driftline.part import Part
-from driftline.training import frontend, windows
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.layers import Layers
-from driftline.training.losses import log_mean_rates, poisson
-from driftline.training.optimiser import Adam, annealed_steps
-from driftline.training.ridge import fit_member_filters
-from driftline.training.settings import FilterSettings, Unsmoothed
-from driftline.training.streams import Streams
+from driftline.methods.lfads.model import Lfads, LfadsModel
+from driftline.part import Part, bins_in
+from driftline.preprocessing import Labels, Preprocessor, populations
+from driftline.settings.linear import FilterSettings
+from driftline.training import Adam, resumable, warm_up_cosine
+from driftline.training.crops import labelled_crops
+from driftline.training.losses import log_mean_rates, poisson, weighted_error
 
 RAMP = 0.5  # of the steps, over which the penalties rise to their full weight
 
 
-@flushed_denormals()
-def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> Bundle:
-    source = frontend.populations(source)[-1]
-    length = windows.bins_in(settings.window_ms, source[0].bin_s)
-    model = frontend.fit_frontend(source, Unsmoothed()) | Bundle(info={"window": length})
-    crops = windows.labelled_crops(model, source, length, context.device, with_counts=True)
-    streams = Streams(context.seeds, context.device, "fit")
-    sizes = len(model.info["channels"]), len(model.arrays["label_centre"])
-    layers = initial(settings, *sizes, streams)
-    layers["log_rates.bias"] += log_mean_rates(model, context.device)
-    optimiser = Adam(layers.starting(), settings.peak_rate)
-    for step in annealed_steps(settings.steps, optimiser, context, streams):
+def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> LfadsModel:
+    days, window = populations(source)[-1], bins_in(settings.window_ms, source[0].bin_s)
+    inputs, labels = Preprocessor().fit(days), Labels.fit(days)
+    crops = labelled_crops(inputs, labels, days, window, context.device, with_counts=True)
+    model = LfadsModel(inputs=inputs, labels=labels, settings=settings, window=window)
+    network = model.build(rng := model.generators(context, "fit"))
+    network.log_rates.bias.detach().add_(log_mean_rates(inputs.scaler.centre, context.device))
+    optimiser = Adam(network.parameters(), settings.peak_rate)
+    state = network, optimiser, rng
+    for step in resumable(settings.steps, context, *state, schedule=warm_up_cosine):
         ramp = min(step / (RAMP * settings.steps), 1)
-        optimiser.step(loss(layers, crops.draw(streams, settings.crops), ramp, settings, streams))
-
-    model |= layers.to_bundle() | Bundle(info={"state_taps": settings.state_taps})
-    return with_filter(model, source, context)
+        optimiser.minimise(loss(network, crops.draw(rng, settings.crops), ramp, settings))
+    return with_filter(model.with_weights(network), days, context)
 
 
-def with_filter(model: Bundle, days: Sequence[Part], context: Context) -> Bundle:
-    read, taps = reader(model, context), FilterSettings(taps=model.info["state_taps"])
-    states = [read.decode(frontend.inputs(model, day), day) for day in days]
-    return model | fit_member_filters(model, days, states, taps)
+def with_filter(model: LfadsModel, days: Sequence[Part], context: Context) -> LfadsModel:
+    """With a Wiener filter from the generator's states to these days' labels."""
+    sliding, lags = model.states(context), FilterSettings(taps=model.settings.state_taps)
+    states = [sliding.decode(model.inputs(day), day) for day in days]
+    return replace(model, filter=WienerFilter.fit(days, states, [*map(model.labels, days)], lags))
 
 
-def loss(
-    layers: Layers, batch: Sequence[Tensor], ramp: float, settings: Objective, streams: Streams
-) -> Tensor:
+def loss(network: Lfads, batch: Sequence[Tensor], ramp: float, settings: Objective) -> Tensor:
     """Coordinated dropout scores only the counts that the encoder did not see."""
     x, labels, weights, counts = batch
-    kept = streams.dropout(settings.hidden_share, *x.shape[1:])
-    inferred = infer(layers, x * kept, streams, settings.dropout)
-    on_counts = poisson(layers.linear("log_rates", inferred.factors), counts, kept == 0)
-    on_labels = windows.weighted_error(
-        layers.linear("behaviour", inferred.factors), labels, weights
-    )
-    recurrent = torch.cat(
-        [layers[f"{name}.state.weight"] for name in ("generator", "controller")], 1
-    )
-    penalty = settings.kl_weight * inferred.kl / x[0, 0].numel()
+    kept = network.rng.dropout_mask(settings.hidden_share, *x.shape[1:])
+    inferred = network(x * kept)
+    on_counts = poisson(network.log_rates(inferred.factors), counts, kept == 0)
+    on_labels = weighted_error(network.behaviour(inferred.factors), labels, weights)
+    recurrent = torch.cat([network.generator.state.weight, network.controller.state.weight], 1)
+    penalty = settings.kl_weight * inferred.kl_from_prior() / x[0, 0].numel()
     penalty = penalty + settings.l2_weight * recurrent.square().mean(dim=(1, 2))
     return on_counts + ramp * penalty + settings.behaviour_weight * on_labels

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import static
 from driftline.methods.interface import RESCALE, OnNewDay, Stage
 from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE
-from driftline.training.settings import MlpSettings
+from driftline.settings.training import MlpSettings
 
 
 @dataclass(frozen=True, kw_only=True)

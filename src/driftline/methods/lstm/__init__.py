@@ -1,10 +1,10 @@
 """The DACTM paper's recurrent baseline. It gives no details, so this is `rnn`'s network."""
 
 from driftline.methods.interface import Stage, trial_classifier
-from driftline.training.settings import TrialNetwork
+from driftline.settings.training import TrialNetwork
 
 METHOD = trial_classifier(
     "An LSTM over a trial's bins, whose outputs are averaged",
-    Stage("driftline.methods.lstm.network:STAGES.fit", TrialNetwork, trains=True, seconds=4),
-    "driftline.methods.lstm.network:STAGES.classify",
+    Stage("driftline.methods.lstm.model:LstmModel.fit", TrialNetwork, trains=True, seconds=4),
+    "driftline.methods.lstm.model:LstmModel",
 )

@@ -18,7 +18,7 @@ from driftline.settings import (
     WIDTH,
     Settings,
 )
-from driftline.training.settings import BY_KIND, Gaussian, Smoothing
+from driftline.settings.preprocessing import BY_KIND, Gaussian, Smoothing
 
 DROPOUT = {**SHARE, "le": 0.99}
 Weighting = Literal["fixed", "uncertainty", "gradnorm"]
@@ -71,7 +71,7 @@ class ByGradNorm(NetworkSettings):
 
 FIT = Stage("driftline.methods.multitask.train:fit", NetworkSettings, trains=True, seconds=12)
 TRANSFER = Stage(
-    "driftline.methods.multitask.transfer:adapt",
+    "driftline.methods.multitask.adapt:adapt",
     TransferSettings,
     trains=True,
     seconds=3,
@@ -82,8 +82,8 @@ METHOD = Method(
     summary="One network for all targets, fine-tuned whole on the new day's labelled trials",
     fit=FIT,
     adapt={"few-shot": TRANSFER, "oracle": OnNewDay.REFIT},
-    predict="driftline.methods.multitask.decode:predict",
-    classify="driftline.methods.multitask.decode:classify",
+    regressor="driftline.methods.multitask.model:MultiTaskModel",
+    classifier="driftline.methods.multitask.model:MultiTaskModel",
     multi_task=True,
     causal=False,
     search={"filter_rate": (1e-3, 1e-2), "filter_decay": (0.1, 3), "adapt_dropout": (0.3, 0.6)},

@@ -1,42 +1,40 @@
-"""Eq. 4 to 10, the terms of Eq. 11. Each has one value for each member."""
+"""Eq. 4 to 10, the terms of Eq. 11. Each has one value for each seed."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from driftline.methods.multitask.network import IDENTITY
+from driftline.methods.multitask.network import MultiTask
 from driftline.methods.multitask.trials import Batch
-from driftline.training.layers import Layers
-from driftline.training.losses import cross_entropy
-from driftline.training.pieces import time_mean
-from driftline.training.windows import weighted_error
+from driftline.training.losses import cross_entropy, weighted_error
+from driftline.training.trials import time_mean
 
 TINY = 1e-12
 
 
 def task_losses(
-    layers: Layers, features: Tensor, batch: Batch, are_classes: Sequence[bool]
+    network: MultiTask, features: Tensor, batch: Batch, are_classes: Sequence[bool]
 ) -> Tensor:
-    """(member, task). Padding and unknown labels have no weight."""
-    losses, pooled = [], time_mean(features, batch.inside)
-    for index, (is_class, known) in enumerate(zip(are_classes, batch.labels, strict=True)):
-        outputs = layers.mlp(f"head{index}", pooled if is_class else features)
+    """Eq. 5 to 9, as (seed, task). Padding and unknown labels have no weight."""
+    losses, pooled = [], time_mean(features, batch.mask)
+    for head, is_class, known in zip(network.heads, are_classes, batch.labels, strict=True):
+        outputs = head(pooled if is_class else features)
         loss = _class_loss if is_class else weighted_error
         losses.append(loss(outputs, known[..., :-1], known[..., -1:]))
     return torch.stack(losses, dim=1)
 
 
-def identity_loss(layers: Layers, features: Tensor, batch: Batch) -> Tensor:
+def identity_loss(head: nn.Module, features: Tensor, batch: Batch) -> Tensor:
     """Eq. 10: which recording each trial is from."""
-    logits = layers.mlp(IDENTITY, time_mean(features, batch.inside))
+    logits = head(time_mean(features, batch.mask))
     days = batch.days[..., None] == torch.arange(logits.shape[2], device=logits.device)
     return cross_entropy(logits, days).mean(dim=1)
 
 
-def _class_loss(logits: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
-    surprise = cross_entropy(logits, columns * weights).sum(dim=1)
+def _class_loss(logits: Tensor, one_hot: Tensor, weights: Tensor) -> Tensor:
+    surprise = cross_entropy(logits, one_hot * weights).sum(dim=1)
     return surprise / weights.sum(dim=(1, 2)).clamp_min(1)
 
 

@@ -1,119 +1,133 @@
-"""Eq. 1 to 3, and the heads. Activations are (member, trial, bin, width).
+"""Eq. 1 to 3, and the heads. Activations are (seed, trial, bin, width).
 
-`inside` is (member, trial, bin, 1), and zero in the padding. No output depends on the padding.
+`mask` is (seed, trial, bin, 1), and zero in the padding. No output depends on the padding.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.bundle import Bundle
 from driftline.methods.multitask import NetworkSettings
-from driftline.training.layers import Layers
-from driftline.training.lstm import add_lstm, hidden_states
-from driftline.training.streams import Streams
+from driftline.nn import LSTM, Generators, Linear, feed_forward
 
 HEAD_WIDTH = 64
 KERNEL = 5  # bins; layer k of the CNN spreads them 2^k apart
-WAYS = ("forward", "backward")
-IDENTITY = "identity"
 EPSILON = 1e-5
 
 
-def initial(
-    settings: NetworkSettings, filters: int, units: int, heads: Mapping[str, int], streams: Streams
-) -> Layers:
-    layers, width = Layers(), settings.width
-    layers["filter"] = streams.weights(units, filters, units, settings.maps)
-    layers.add_norm("filter_norm", settings.maps, streams)
-    for level in range(settings.depth):
-        inputs, name, half = width if level else settings.maps, f"block{level}", width // 2
-        if settings.backbone == "rnn":
-            for way in WAYS:
-                add_lstm(layers, f"{name}.{way}", inputs, half, streams)
-        else:
-            taps = KERNEL if settings.backbone == "cnn" else 1
-            layers.add_linear(f"{name}.mix", taps * inputs, width, streams)
-        layers.add_norm(f"{name}.norm", width, streams)
-    for name, outputs in heads.items():
-        add_head(layers, name, width, outputs, streams)
-    return layers
+class BatchNormElu(nn.Module):
+    """Batch normalisation that leaves out the padding, and then an ELU."""
 
+    moments: Tensor  # (seed, mean or variance, width), for evaluation
 
-def add_head(layers: Layers, name: str, width: int, outputs: int, streams: Streams) -> None:
-    layers.add_mlp(name, [width, HEAD_WIDTH, outputs], streams)
+    def __init__(self, width: int, rng: Generators) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(rng.zeros(1, width) + 1)
+        self.bias = nn.Parameter(rng.zeros(1, width))
+        self.register_buffer("moments", rng.zeros(2, width))
 
-
-@dataclass(frozen=True)
-class Network:
-    layers: Layers
-    backbone: str
-    depth: int
-
-    @classmethod
-    def of(cls, model: Bundle, device: str) -> "Network":
-        return cls(Layers.from_bundle(model, device), model.info["backbone"], model.info["depth"])
-
-    @property
-    def last_block(self) -> str:
-        return f"block{self.depth - 1}"
-
-    def features(
-        self, x: Tensor, inside: Tensor, filters: Tensor, moments: Layers | None = None
-    ) -> Tensor:
-        """`filters` (member, trial) picks each trial's. Zero in the padding.
-
-        Given `moments`, batch norm uses the batch's own, and puts them there.
-        """
-        own = self.layers["filter"]
-        picks = filters[..., None] == torch.arange(own.shape[1], device=x.device)
-        # A product, as the gradient of an indexed read is not repeatable on a GPU.
-        x = x @ (picks.float() @ own.flatten(2)).unflatten(2, own.shape[2:])
-        x = self._normed("filter_norm", x, inside, moments)
-        block = {"rnn": self._both_ways, "cnn": self._convolved, "mlp": self._mixed}[self.backbone]
-        for level in range(self.depth):
-            x = self._normed(f"block{level}.norm", block(level, x, inside), inside, moments)
-        return x * inside
-
-    def _normed(self, name: str, x: Tensor, inside: Tensor, moments: Layers | None) -> Tensor:
-        rows, layers = x.flatten(1, 2), self.layers
-        if moments is None:
-            mean, variance = layers[f"moments.{name}"].chunk(2, dim=1)
-        else:
-            shares = functional.normalize(inside.flatten(1, 2).mT, p=1, dim=2)
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        rows = x.flatten(1, 2)
+        if self.training:
+            shares = functional.normalize(mask.flatten(1, 2).mT, p=1, dim=2)
             mean = shares @ rows
             variance = (shares @ rows.square() - mean.square()).clamp_min(0)
-            moments[f"moments.{name}"] = torch.cat([mean, variance], dim=1).detach()
-        gain = layers[f"{name}.weight"] * (variance + EPSILON).rsqrt()
-        rows = torch.addcmul(layers[f"{name}.bias"] - mean * gain, rows, gain)
-        return functional.elu(rows).view_as(x)
-
-    def _both_ways(self, level: int, x: Tensor, inside: Tensor) -> Tensor:
-        """Each trial is turned round within its own length, so its padding is read last."""
-        early = hidden_states(self.layers, x, name=f"block{level}.forward")[0]
-        late = hidden_states(self.layers, _turned(x, inside), name=f"block{level}.backward")[0]
-        return torch.cat([early, _turned(late, inside)], dim=3)
-
-    def _convolved(self, level: int, x: Tensor, inside: Tensor) -> Tensor:
-        apart, bins = 2**level, x.shape[2]
-        padded = functional.pad(x * inside, (0, 0, *[apart * (KERNEL // 2)] * 2))
-        taps = [padded[:, :, tap * apart :][:, :, :bins] for tap in range(KERNEL)]
-        return self._mixed(level, torch.cat(taps, dim=3), inside)
-
-    def _mixed(self, level: int, x: Tensor, inside: Tensor) -> Tensor:
-        return self.layers.linear(f"block{level}.mix", x)
+            self.moments = torch.cat([mean, variance], dim=1).detach()
+        else:
+            mean, variance = self.moments.chunk(2, dim=1)
+        gain = self.weight * (variance + EPSILON).rsqrt()
+        return functional.elu(torch.addcmul(self.bias - mean * gain, rows, gain)).view_as(x)
 
 
-def without_some_units(x: Tensor, share: float, streams: Streams) -> Tensor:
+class BidirectionalLstm(nn.Module):
+    def __init__(self, inputs: int, width: int, rng: Generators) -> None:
+        super().__init__()
+        self.early, self.late = LSTM(inputs, width // 2, rng), LSTM(inputs, width // 2, rng)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        early, late = self.early(x)[0], self.late(_reversed(x, mask))[0]
+        return torch.cat([early, _reversed(late, mask)], dim=3)
+
+
+class DilatedConvolution(nn.Module):
+    """With a kernel of one, it is the MLP's layer."""
+
+    def __init__(self, inputs: int, width: int, kernel: int, dilation: int, rng: Generators):
+        super().__init__()
+        self.kernel, self.dilation = kernel, dilation
+        self.linear = Linear(kernel * inputs, width, rng)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        if self.kernel == 1:
+            return self.linear(x)
+        padded = functional.pad(x * mask, (0, 0, *[self.dilation * (self.kernel // 2)] * 2))
+        taps = [padded.narrow(2, tap * self.dilation, x.shape[2]) for tap in range(self.kernel)]
+        return self.linear(torch.cat(taps, dim=3))
+
+
+class Block(nn.Module):
+    def __init__(self, level: int, settings: NetworkSettings, rng: Generators) -> None:
+        super().__init__()
+        widths = settings.width if level else settings.maps, settings.width
+        kernel = KERNEL if settings.backbone == "cnn" else 1
+        self.temporal: BidirectionalLstm | DilatedConvolution = (
+            BidirectionalLstm(*widths, rng)
+            if settings.backbone == "rnn"
+            else DilatedConvolution(*widths, kernel, 2**level, rng)
+        )
+        self.norm = BatchNormElu(settings.width, rng)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        return self.norm(self.temporal(x, mask), mask)
+
+
+class MultiTask(nn.Module):
+    """A spatial filter for each population of units, a shared backbone, and the tasks' heads."""
+
+    task_weights: Tensor  # (seed, task), as training left them
+
+    def __init__(
+        self,
+        filters: int,
+        units: int,
+        outputs: Sequence[int],
+        days: int,
+        settings: NetworkSettings,
+        rng: Generators,
+    ) -> None:
+        super().__init__()
+        self.spatial = rng.parameter(filters, units, settings.maps, fan_in=units)
+        self.spatial_norm = BatchNormElu(settings.maps, rng)
+        self.blocks = nn.ModuleList(Block(level, settings, rng) for level in range(settings.depth))
+        width = settings.width
+        self.heads = nn.ModuleList(feed_forward(width, HEAD_WIDTH, n, rng=rng) for n in outputs)
+        self.identity_head: nn.Module | None = None
+        if settings.identity_weight:  # Its own generators leave the rest as it is without it.
+            own = Generators(rng.seeds, rng.device, "identity")
+            self.identity_head = feed_forward(width, HEAD_WIDTH, days, rng=own)
+        self.register_buffer("task_weights", rng.zeros(len(outputs)))
+
+    def forward(self, x: Tensor, mask: Tensor, filters: Tensor) -> Tensor:
+        """The shared features, zero in the padding. `filters` (seed, trial) picks each trial's."""
+        picks = filters[..., None] == torch.arange(self.spatial.shape[1], device=x.device)
+        # A product, as the gradient of an indexed read is not repeatable on a GPU.
+        spatial = (picks.float() @ self.spatial.flatten(2)).unflatten(2, self.spatial.shape[2:])
+        x = self.spatial_norm(x @ spatial, mask)
+        for block in self.blocks:
+            x = block(x, mask)
+        return x * mask
+
+
+def drop_units(x: Tensor, share: float, rng: Generators) -> Tensor:
     """Each trial loses its own units, for all of its bins."""
-    return x * streams.dropout(share, x.shape[1], 1, x.shape[3]) if share else x
+    return x * rng.dropout_mask(share, x.shape[1], 1, x.shape[3]) if share else x
 
 
-def _turned(x: Tensor, inside: Tensor) -> Tensor:
-    lengths = inside.sum(dim=2).long().flatten(0, 1)
+def _reversed(x: Tensor, mask: Tensor) -> Tensor:
+    """Each trial backwards within its own length, so that its padding is still read last."""
+    lengths = mask.sum(dim=2).long().flatten(0, 1)
     places = torch.arange(x.shape[2], device=x.device)
     firsts = x.shape[2] * torch.arange(len(lengths), device=x.device)[:, None]
     order = firsts + torch.where(places < lengths, lengths - 1 - places, places)

@@ -1,98 +1,70 @@
 """Training on the source days, by Eq. 11."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import torch
 from torch import Tensor
 
-from driftline.bundle import Bundle
+from driftline.context import Context
 from driftline.methods.multitask import NetworkSettings, losses, weighting
-from driftline.methods.multitask.network import (
-    IDENTITY,
-    Network,
-    add_head,
-    initial,
-    without_some_units,
-)
-from driftline.methods.multitask.trials import (
-    Batch,
-    Trials,
-    most_units,
-    with_populations,
-)
-from driftline.part import Part
-from driftline.training import frontend, windows
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.layers import Layers
-from driftline.training.optimiser import Adam, annealed_steps
-from driftline.training.streams import Streams
-from driftline.training.tasks import describe_tasks
+from driftline.methods.multitask.model import MultiTaskModel
+from driftline.methods.multitask.network import BatchNormElu, MultiTask, drop_units
+from driftline.methods.multitask.trials import Batch, LabelledTrials
+from driftline.part import Part, bins_in
+from driftline.preprocessing import Labels, Preprocessor, populations
+from driftline.training import Adam, resumable, warm_up_cosine
 
 BATCHES_FOR_MOMENTS = 16
 
 
-@flushed_denormals()
-def fit(source: Sequence[Part], settings: NetworkSettings, context: Context) -> Bundle:
-    model, streams = described(source, settings), Streams(context.seeds, context.device, "fit")
-    units, are_classes = most_units(model), model.info["are_classes"]
-    trials, tasks = Trials.of(model, source, units, context.device), source[0].tasks.values()
-    heads = {f"head{index}": task.known_labels.shape[1] for index, task in enumerate(tasks)}
-    filters = 1 if settings.shared_filter else model.info["populations"]
-    layers = initial(settings, filters, units, heads, streams)
-    if settings.identity_weight:  # Its own stream leaves the rest as it is without this head.
-        own = Streams(context.seeds, context.device, IDENTITY)
-        add_head(layers, IDENTITY, settings.width, len(source), own)
-    network = Network(layers, settings.backbone, settings.depth)
-    optimiser = Adam(layers.starting(), settings.peak_rate)
+def fit(source: Sequence[Part], settings: NetworkSettings, context: Context) -> MultiTaskModel:
+    model = MultiTaskModel(
+        populations=tuple(map(Preprocessor(smoothing=settings.smoothing).fit, populations(source))),
+        labels=Labels.fit(source),
+        settings=settings,
+        source_days=len(source),
+        longest=bins_in(settings.longest_ms, source[0].bin_s),
+    )
+    trials, are_classes = LabelledTrials(model, source, context.device), model.labels.are_classes
+    network = model.build(rng := model.generators(context, "fit"))
+    optimiser = Adam(network.parameters(), settings.peak_rate)
 
-    def forward(
-        moments: Layers, dropout: float = settings.input_dropout
-    ) -> tuple[Batch, Tensor, Tensor]:
-        batch = trials.draw(streams, settings.trials)
-        x = without_some_units(batch.x, dropout, streams)
-        features = network.features(x, batch.inside, batch.filters, moments)
-        return batch, features, losses.task_losses(layers, features, batch, are_classes)
+    def forward(dropout: float = settings.input_dropout) -> tuple[Batch, Tensor, Tensor]:
+        batch = trials.draw(rng, settings.trials)
+        features = network(drop_units(batch.x, dropout, rng), batch.mask, batch.filters)
+        return batch, features, losses.task_losses(network, features, batch, are_classes)
 
-    weights = _weighting(settings, network, forward(Layers())[2].detach(), are_classes)
-    for _ in annealed_steps(settings.steps, optimiser, context, streams, True, weights.state):
-        batch, features, of_tasks = forward(Layers())
+    weights = _weighting(settings, network, forward()[2].detach(), are_classes)
+    state, own = (network, optimiser, rng), weights.state
+    for _ in resumable(settings.steps, context, *state, schedule=warm_up_cosine, unscheduled=own):
+        batch, features, of_tasks = forward()
         total = weights.total(of_tasks)
         if settings.orthogonality_weight:
             total = total + settings.orthogonality_weight * losses.orthogonality(features)
-        if settings.identity_weight:
-            total = total + settings.identity_weight * losses.identity_loss(layers, features, batch)
-        optimiser.step(total)
+        if head := network.identity_head:
+            total = total + settings.identity_weight * losses.identity_loss(head, features, batch)
+        optimiser.minimise(total)
 
     # Batch norm's moments are those of the final weights, not a running mean over earlier ones.
-    seen = [Layers() for _ in range(BATCHES_FOR_MOMENTS)]
-    with torch.no_grad():
-        for moments in seen:
-            forward(moments, dropout=0)
-    layers |= {name: torch.stack([each[name] for each in seen]).mean(dim=0) for name in seen[0]}
-    layers["task_weights"] = weights.weights
-    return model | layers.to_bundle()
-
-
-def described(source: Sequence[Part], settings: NetworkSettings) -> Bundle:
-    """All of a model but its weights."""
-    info = {key: getattr(settings, key) for key in ("backbone", "depth", "shared_filter")}
-    info["smoothing"] = asdict(settings.smoothing)
-    info["longest"] = windows.bins_in(settings.longest_ms, source[0].bin_s)
-    return with_populations(Bundle(info=info), frontend.populations(source)) | describe_tasks(
-        source
-    )
+    seen = {each: list[Tensor]() for each in network.modules() if isinstance(each, BatchNormElu)}
+    for _ in range(BATCHES_FOR_MOMENTS):
+        with torch.no_grad():
+            forward(dropout=0)
+        for norm, moments in seen.items():
+            moments.append(norm.moments)
+    for norm, moments in seen.items():
+        norm.moments = torch.stack(moments).mean(dim=0)
+    network.task_weights = weights.weights.detach()
+    return model.with_weights(network)
 
 
 def _weighting(
-    settings: NetworkSettings, network: Network, first_losses: Tensor, are_classes: Sequence[bool]
+    settings: NetworkSettings, network: MultiTask, first_losses: Tensor, are_classes: Sequence[bool]
 ) -> weighting.Fixed:
     given = [settings.class_weight if each else settings.regression_weight for each in are_classes]
     weights = torch.tensor(given, device=first_losses.device).repeat(len(first_losses), 1)
     if settings.weighting == "uncertainty":
         return weighting.Uncertainty(weights, are_classes)
     if settings.weighting == "gradnorm":
-        shared = network.layers.starting(f"{network.last_block}.")
-        return weighting.GradNorm(weights, first_losses, shared)
+        return weighting.GradNorm(weights, first_losses, [*network.blocks[-1].parameters()])
     return weighting.Fixed(weights)

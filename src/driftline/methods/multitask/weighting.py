@@ -1,11 +1,12 @@
-"""Three ways to add up the tasks' losses, which are (member, task)."""
+"""Three ways to add up the tasks' losses, which are (seed, task)."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from driftline.training.optimiser import Adam
+from driftline.training import Adam
+from driftline.training.loop import State
 
 RATE = 0.025  # of the learned weights, as in the GradNorm paper
 ASYMMETRY = 1.5  # GradNorm's α
@@ -14,7 +15,7 @@ LEAST_WEIGHT = 1e-3
 
 class Fixed:
     def __init__(self, weights: Tensor) -> None:
-        self.weights, self.state = weights, list[Tensor]()
+        self.weights, self.state = weights, list[State]()
 
     def total(self, losses: Tensor) -> Tensor:
         """Learned weights take their own step here."""
@@ -29,11 +30,11 @@ class Uncertainty(Fixed):
         self._first, self.log_variances = weights * halves, torch.zeros_like(weights)
         self._optimiser = Adam([self.log_variances], RATE)
         self.weights = self._first.clone()
-        self.state = [*self._optimiser.state, self.weights]
+        self.state = [self.log_variances, self._optimiser, self.weights]
 
     def total(self, losses: Tensor) -> Tensor:
         weights = self._first * (-self.log_variances).exp()
-        self._optimiser.step(weights * losses.detach() + self.log_variances / 2)
+        self._optimiser.minimise(weights * losses.detach() + self.log_variances / 2)
         return (self.weights.copy_(weights.detach()) * losses).sum(dim=1)
 
 
@@ -43,12 +44,14 @@ class GradNorm(Fixed):
     def __init__(self, weights: Tensor, first_losses: Tensor, shared: list[Tensor]) -> None:
         self.weights, self._first_losses, self._shared = weights, first_losses, shared
         self._optimiser = Adam([weights], RATE)
-        self.state = self._optimiser.state
+        self.state = [weights, self._optimiser]
 
     def total(self, losses: Tensor) -> Tensor:
         total = (self.weights.detach().clone() * losses).sum(dim=1)
         norms = torch.stack([self._norm(each) for each in losses.unbind(dim=1)], dim=1)
-        self._optimiser.step(imbalance(self.weights * norms, losses.detach() / self._first_losses))
+        self._optimiser.minimise(
+            imbalance(self.weights * norms, losses.detach() / self._first_losses)
+        )
         weights = self.weights.detach().clamp_min_(LEAST_WEIGHT)
         weights /= weights.mean(dim=1, keepdim=True)
         return total

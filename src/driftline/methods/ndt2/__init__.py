@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
 from driftline.settings import DEPTH, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
-from driftline.training.settings import FILTER_WIDTH
+from driftline.settings.preprocessing import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +48,6 @@ METHOD = Method(
     summary="A transformer over patches of channels, fine-tuned on the new day's labels",
     fit=Stage("driftline.methods.ndt2.train:fit", Ndt2Settings, trains=True, seconds=30),
     adapt={"few-shot": TUNE, "oracle": TUNE},
-    predict="driftline.methods.ndt2.network:predict",
-    stream="driftline.methods.ndt2.network:stream",
-    predict_seconds=lambda settings: settings.width**2 / 1500,
+    regressor="driftline.methods.ndt2.model:Ndt2Model",
     search={"peak_rate": (1e-3, 3e-3), "adapt_rate": (5e-4, 2e-3), "adapt_steps": (100, 400)},
 )

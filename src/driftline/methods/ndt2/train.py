@@ -1,65 +1,62 @@
-"""Hidden tokens' counts and the behaviour are predicted together, with equal weight."""
+"""Masked tokens' counts and the behaviour are predicted together, with equal weight."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from driftline.bundle import Bundle
+from driftline.context import Context
 from driftline.methods.ndt2 import Ndt2Settings, Training, TuningSettings
-from driftline.methods.ndt2.network import Network, initial
-from driftline.part import Part
-from driftline.training import frontend, windows
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.layers import Layers
-from driftline.training.losses import poisson
-from driftline.training.optimiser import Adam, annealed_steps
-from driftline.training.settings import Unsmoothed
-from driftline.training.streams import Streams
+from driftline.methods.ndt2.model import Ndt2, Ndt2Model
+from driftline.nn import Generators
+from driftline.part import Part, bins_in
+from driftline.preprocessing import Labels, Preprocessor
+from driftline.training import Adam, Crops, resumable, warm_up_cosine
+from driftline.training.crops import draw_evenly, labelled_crops
+from driftline.training.losses import poisson, weighted_error
 
 
-@flushed_denormals()
-def fit(source: Sequence[Part], settings: Ndt2Settings, context: Context) -> Bundle:
-    model = frontend.fit_frontend(source, Unsmoothed()) | Bundle(info={"heads": settings.heads})
-    length = windows.bins_in(settings.window_ms, source[0].bin_s)
-    crops = windows.labelled_crops(model, source, length, context.device, with_counts=True)
-    streams = Streams(context.seeds, context.device, "fit")
-    sizes = len(model.info["channels"]), len(model.arrays["label_centre"])
-    layers = initial(settings, length, *sizes, streams)
-    network = Network(layers, settings.heads, settings.dropout, streams)
-    optimiser = Adam(layers.starting(), settings.peak_rate)
-    for _ in annealed_steps(settings.steps, optimiser, context, streams):
-        batch = crops.draw(streams, settings.crops)
-        optimiser.step(loss(network, batch, layers["day"], settings, streams))
-    return model | layers.to_bundle()
+def fit(source: Sequence[Part], settings: Ndt2Settings, context: Context) -> Ndt2Model:
+    inputs, window = Preprocessor().fit(source), bins_in(settings.window_ms, source[0].bin_s)
+    model = Ndt2Model(inputs=inputs, labels=Labels.fit(source), settings=settings, window=window)
+    crops = _crops(model, source, context)
+    network = model.build(rng := model.generators(context, "fit"))
+    optimiser = Adam(network.parameters(), settings.peak_rate)
+    for _ in resumable(settings.steps, context, network, optimiser, rng, schedule=warm_up_cosine):
+        batch = crops.draw(rng, settings.crops)
+        optimiser.minimise(loss(network, batch, network.day, settings, rng))
+    return model.with_weights(network)
 
 
-@flushed_denormals()
-def adapt(model: Bundle, day: Part, settings: TuningSettings, context: Context) -> Bundle:
+def adapt(model: Ndt2Model, day: Part, settings: TuningSettings, context: Context) -> Ndt2Model:
     """Half of each batch is from the new day, which has its own scaling and its own token."""
-    rescaled, layers = frontend.scaled_on(model, [day]), Layers.from_bundle(model, context.device)
-    layers["source_day"], length = layers["day"].clone(), layers["time"].shape[1]
-    halves = [
-        windows.labelled_crops(each, days, length, context.device, with_counts=True)
-        for each, days in [(model, context.source), (rescaled, [day])]
-    ]
-    streams, half = Streams(context.seeds, context.device, "adapt"), -(-settings.crops // 2)
-    network = Network(layers, model.info["heads"], settings.dropout, streams)
-    optimiser = Adam(layers.starting(), settings.adapt_rate)
-    for _ in annealed_steps(settings.adapt_steps, optimiser, context, streams):
-        batch = windows.draw_evenly(halves, streams, half)
-        days = torch.cat([layers[name].expand(-1, half, -1) for name in ("source_day", "day")], 1)
-        optimiser.step(loss(network, batch, days, settings, streams))
-    return rescaled | layers.to_bundle()
+    adapted = replace(
+        model.rescaled(day), settings=replace(model.settings, dropout=settings.dropout)
+    )
+    halves = [_crops(model, context.source, context), _crops(adapted, [day], context)]
+    rng, half = model.generators(context, "adapt"), -(-settings.crops // 2)
+    network = adapted.load(rng).train()
+    source_token = network.day.clone()
+    optimiser = Adam([*network.parameters(), source_token], settings.adapt_rate)
+    state = network, source_token, optimiser, rng
+    for _ in resumable(settings.adapt_steps, context, *state, schedule=warm_up_cosine):
+        days = torch.cat([each.expand(-1, half, -1) for each in (source_token, network.day)], 1)
+        optimiser.minimise(loss(network, draw_evenly(halves, rng, half), days, settings, rng))
+    return adapted.with_weights(network)
 
 
 def loss(
-    network: Network, batch: Sequence[Tensor], day: Tensor, settings: Training, streams: Streams
+    network: Ndt2, batch: Sequence[Tensor], day: Tensor, settings: Training, rng: Generators
 ) -> Tensor:
     x, labels, weights, counts = batch
     counts = network.in_patches(counts).flatten(2, 3)
-    hidden = streams.uniform(*counts.shape[1:3], 1) < settings.hidden_share
-    encoded = network.encode(x, day, hidden)
-    on_counts = poisson(network.log_rates(encoded), counts, hidden)
-    return on_counts + windows.weighted_error(network.behaviour(encoded), labels, weights)
+    masked = rng.uniform(*counts.shape[1:3], 1) < settings.hidden_share
+    tokens = network.encode(x, day, masked)
+    on_counts = poisson(network.log_rates(tokens), counts, masked)
+    return on_counts + weighted_error(network.behaviour(tokens), labels, weights)
+
+
+def _crops(model: Ndt2Model, days: Sequence[Part], context: Context) -> Crops:
+    inputs, labels = model.inputs, model.labels
+    return labelled_crops(inputs, labels, days, model.window, context.device, with_counts=True)

@@ -26,11 +26,11 @@ class FewShotSettings(NomadSettings, lfads.FewShotSettings):
 
 
 ALIGN = Stage(
-    "driftline.methods.nomad.align:adapt", NomadSettings, trains=True, seconds=4, needs_source=True
+    "driftline.methods.nomad.adapt:adapt", NomadSettings, trains=True, seconds=4, needs_source=True
 )
 FEW_SHOT = replace(
     ALIGN,
-    function="driftline.methods.nomad.align:with_shots",
+    function="driftline.methods.nomad.adapt:with_shots",
     settings=FewShotSettings,
     seconds=20,
     any_channels=True,

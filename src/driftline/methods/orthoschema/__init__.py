@@ -29,5 +29,4 @@ METHOD = replace(
         **multitask.METHOD.adapt,
         "few-shot": replace(multitask.TRANSFER, settings=SelectiveSettings),
     },
-    portrait="driftline.methods.orthoschema.portrait:portrait",
 )

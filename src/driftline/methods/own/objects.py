@@ -10,13 +10,14 @@ import pickle
 import random
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from driftline.bundle import Array, Bundle
+from driftline.bundle import Array
+from driftline.context import Context
 from driftline.errors import InputError
-from driftline.training.context import Context
 
 UNSET = "(its default)"  # in place of one that JSON cannot hold
 SEEDS = ("seed", "random_state")
@@ -75,25 +76,24 @@ def seed_globals(seed: int) -> None:
         torch.manual_seed(seed)
 
 
-def kept(objects: Iterable[Any]) -> Bundle:
-    """One for each seed."""
-    arrays = {}
-    for place, each in enumerate(objects):
+def described(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The `name` and `causal` of a `Pickled`."""
+    definition = settings["definition"]
+    causal = bool(getattr(find(definition), "causal", True))
+    return {"name": definition.partition(":")[2], "causal": causal}
+
+
+def pickled(objects: Iterable[Any]) -> tuple[Array, ...]:
+    arrays = []
+    for each in objects:
         try:
-            arrays[f"object{place}"] = np.frombuffer(pickle.dumps(each), np.uint8)
+            arrays.append(np.frombuffer(pickle.dumps(each), np.uint8))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise InputError(
                 f"{type(each).__name__} cannot be stored ({error}). Keep no lambda, local class "
                 "or open file in it."
             ) from error
-    return Bundle(arrays)
-
-
-def restored(model: Bundle, place: int, context: Context) -> Any:
-    """A fresh copy, so that nothing carries over from one call to the next."""
-    found = pickle.loads(model.arrays[f"object{place}"].data)
-    seed_globals(context.seeds[place])
-    return found
+    return tuple(arrays)
 
 
 def shaped(values: Any, shape: tuple[int, ...], call: str) -> Array:
@@ -104,16 +104,32 @@ def shaped(values: Any, shape: tuple[int, ...], call: str) -> Array:
     return array.reshape(shape)
 
 
-def check_causal(predict: Callable[[Array], Array], rows: Array, name: str) -> None:
-    """Otherwise a centred filter, or statistics of the test part, would pass as causal."""
-    rows = rows[:PROBED_ROWS]
-    before, middle = predict(rows.copy()), (len(rows) + 1) // 2
-    tolerance = 1e-4 * np.abs(before[np.isfinite(before)]).max(initial=0)
-    for cut in middle, middle + 1:  # No block of bins ends at both.
-        changed = np.concatenate([rows[:cut], 2 * rows[cut:][::-1] + rows.std()])
-        if not np.allclose(predict(changed)[:cut], before[:cut], 0, tolerance, equal_nan=True):
-            raise InputError(
-                f"{name}'s output changes with later inputs. If that is meant, give the class "
-                "`causal = False`, which marks its scores as offline. If it is random, take a "
-                "`seed`."
-            )
+@dataclass(frozen=True, kw_only=True)
+class Pickled:
+    """The user's object for each seed."""
+
+    name: str
+    causal: bool
+    pickles: tuple[Array, ...] = ()
+
+    def restored(self, place: int, context: Context) -> Any:
+        """A fresh copy, so that nothing carries over from one call to the next."""
+        found = pickle.loads(self.pickles[place].data)
+        seed_globals(context.seeds[place])
+        return found
+
+    def check_causal(self, predict: Callable[[Array], Array], rows: Array) -> None:
+        """Otherwise a centred filter, or statistics of the test part, would pass as causal."""
+        if not self.causal:
+            return
+        rows = rows[:PROBED_ROWS]
+        before, middle = predict(rows.copy()), (len(rows) + 1) // 2
+        tolerance = 1e-4 * np.abs(before[np.isfinite(before)]).max(initial=0)
+        for cut in middle, middle + 1:  # No block of bins ends at both.
+            changed = np.concatenate([rows[:cut], 2 * rows[cut:][::-1] + rows.std()])
+            if not np.allclose(predict(changed)[:cut], before[:cut], 0, tolerance, equal_nan=True):
+                raise InputError(
+                    f"{self.name}'s output changes with later inputs. If that is meant, give "
+                    "the class `causal = False`, which marks its scores as offline. If it is "
+                    "random, take a `seed`."
+                )

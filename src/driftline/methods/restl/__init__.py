@@ -39,13 +39,11 @@ class Calibration(Settings):
 
 RESTL = Method(
     summary="A backbone with task and subject features, fine-tuned on signals made from rest",
-    fit=Stage(f"{__name__}.network:fit", Disentangling, trains=True, seconds=2),
+    fit=Stage("driftline.methods.restl.model:fit", Disentangling, trains=True, seconds=2),
     adapt={
-        "rest": Stage(f"{__name__}.calibration:adapt", Calibration, trains=True, seconds=5),
+        "rest": Stage("driftline.methods.restl.adapt:adapt", Calibration, trains=True, seconds=5),
         "zero-shot": OnNewDay.KEEP,
     },
-    predict=None,
-    classify=f"{__name__}.network:classify",
-    portrait=f"{__name__}.portrait:portrait",
+    classifier="driftline.methods.restl.model:RestlModel",
 )
 EEGNET, CONFORMER = (over(name, RESTL) for name in ("eegnet", "conformer"))

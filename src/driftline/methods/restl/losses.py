@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def task_terms(features: Tensor, prototypes: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
-    """For each piece: the distance to its class's prototype, and the mean hinge to the others."""
+    """For each trial: the distance to its class's prototype, and the mean hinge to the others."""
     distances = (features[:, None] - prototypes).norm(dim=2)
     own = distances.gather(1, classes[:, None])
     hinges = (own - distances + 1).relu().sum(dim=1) - 1  # less that of its own class

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.settings import POSITIVE
-from driftline.training.settings import Filtered
+from driftline.settings.preprocessing import Filtered
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,10 +15,9 @@ class RiemannSettings(Filtered):
 
 METHOD = Method(
     summary="Logistic regression on EEG covariances, in the tangent space at the person's rest",
-    fit=Stage(f"{__name__}.tangent:fit", RiemannSettings),
-    adapt={"rest": Stage(f"{__name__}.tangent:adapt"), "zero-shot": OnNewDay.KEEP},
-    predict=None,
-    classify=f"{__name__}.tangent:classify",
+    fit=Stage("driftline.methods.riemann.model:fit", RiemannSettings),
+    adapt={"rest": Stage("driftline.methods.riemann.model:adapt"), "zero-shot": OnNewDay.KEEP},
+    classifier="driftline.methods.riemann.model:RiemannModel",
     search={"penalty": (0.01, 0.1, 0.3, 3, 10, 30, 100, 1000)},
     extra="eeg",
 )

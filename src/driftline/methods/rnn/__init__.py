@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
 from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
-from driftline.training.settings import FILTER_WIDTH
+from driftline.settings.preprocessing import FILTER_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,6 @@ METHOD = Method(
     summary="An LSTM on the scaled counts",
     fit=Stage("driftline.methods.rnn.train:fit", RnnSettings, trains=True, seconds=10),
     adapt=RESCALED_KEPT_OR_REFITTED,
-    predict="driftline.methods.rnn.train:predict",
-    stream="driftline.methods.rnn.train:stream",
+    regressor="driftline.methods.rnn.model:RnnModel",
     search={"width": (64, 128), "peak_rate": (1e-3, 5e-3), "input_dropout": (0.2, 0.4)},
 )

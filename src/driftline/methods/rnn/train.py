@@ -1,43 +1,26 @@
-"""An LSTM on scaled bins, trained on random crops."""
+"""Training on random crops, each from a zero state."""
 
 from collections.abc import Sequence
 
-from driftline.bundle import Array, Bundle
+from driftline.context import Context
 from driftline.methods.rnn import RnnSettings
-from driftline.part import Part
-from driftline.training import frontend, lstm, windows
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.frontend import Step
-from driftline.training.layers import Layers, dropped
-from driftline.training.optimiser import Adam, annealed_steps
-from driftline.training.settings import Unsmoothed
-from driftline.training.streams import Streams
+from driftline.methods.rnn.model import RnnModel
+from driftline.part import Part, bins_in
+from driftline.preprocessing import Labels, Preprocessor
+from driftline.training import Adam, resumable, warm_up_cosine
+from driftline.training.crops import labelled_crops
+from driftline.training.losses import weighted_error
 
 
-@flushed_denormals()
-def fit(source: Sequence[Part], settings: RnnSettings, context: Context) -> Bundle:
-    model = frontend.fit_frontend(source, Unsmoothed())
-    length = windows.bins_in(settings.crop_ms, source[0].bin_s)
-    crops = windows.labelled_crops(model, source, length, context.device)
-    streams = Streams(context.seeds, context.device, "fit")
-    sizes = len(model.info["channels"]), len(model.arrays["label_centre"])
-    layers = lstm.initial(*sizes, settings.width, streams)
-    optimiser = Adam(layers.starting(), settings.peak_rate, settings.decay, decoupled=True)
-    for _ in annealed_steps(settings.steps, optimiser, context, streams):
-        x, y, weights = crops.draw(streams, settings.crops)
-        outputs, _ = lstm.run(layers, dropped(x, settings.input_dropout, streams))
-        optimiser.step(windows.weighted_error(outputs, y, weights))
-    return model | layers.to_bundle()
-
-
-def predict(model: Bundle, part: Part, context: Context) -> Array:
-    layers = Layers.from_bundle(model, context.device)
-    outputs = lstm.over_segments(layers, frontend.inputs(model, part), part, context)
-    return frontend.in_target_unit(model, outputs)
-
-
-def stream(model: Bundle, channels: Sequence[str], bin_s: float, context: Context) -> Step:
-    scaled = frontend.input_stream(model, channels, bin_s)
-    advance = lstm.carrying_state(Layers.from_bundle(model, context.device), context.device)
-    return lambda counts: frontend.in_target_unit(model, advance(scaled(counts)[None])[:, 0])
+def fit(source: Sequence[Part], settings: RnnSettings, context: Context) -> RnnModel:
+    model = RnnModel(
+        inputs=Preprocessor().fit(source), labels=Labels.fit(source), settings=settings
+    )
+    length = bins_in(settings.crop_ms, source[0].bin_s)
+    crops = labelled_crops(model.inputs, model.labels, source, length, context.device)
+    network = model.build(rng := model.generators(context, "fit"))
+    optimiser = Adam(network.parameters(), settings.peak_rate, settings.decay, decoupled=True)
+    for _ in resumable(settings.steps, context, network, optimiser, rng, schedule=warm_up_cosine):
+        x, y, weights = crops.draw(rng, settings.crops)
+        optimiser.minimise(weighted_error(network(x)[0], y, weights))
+    return model.with_weights(network)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALE, Method, Stage
 from driftline.settings import NOT_NEGATIVE, SHARE, STEPS, Settings
-from driftline.training.settings import MlpSettings
+from driftline.settings.training import MlpSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +26,9 @@ class RpdSettings(MlpSettings, Robustness):
 METHOD = Method(
     summary="UnSPC's masked pre-training alone, behind the new day's own scaling",
     fit=Stage(
-        "driftline.methods.rpd.pretrain:fit", RpdSettings, trains=True, seconds=1, stacks=("alpha",)
+        "driftline.methods.rpd.train:fit", RpdSettings, trains=True, seconds=1, stacks=("alpha",)
     ),
     adapt={"unlabelled": RESCALE},
-    predict="driftline.training.mlp:predict",
-    stream="driftline.training.mlp:stream",
-    features="driftline.training.mlp:features",
+    regressor="driftline.methods.static.model:MlpModel",
     search={"alpha": (0.1, 0.5, 1, 2), "masked_share": (0.1, 0.21, 0.4)},
 )

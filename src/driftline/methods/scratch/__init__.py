@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from driftline.methods import wiener
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.settings import POSITIVE
-from driftline.training.settings import BY_KIND, TAPS, Smoothing, Unsmoothed
+from driftline.settings.linear import TAPS
+from driftline.settings.preprocessing import BY_KIND, Smoothing, Unsmoothed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +25,10 @@ class ScratchSettings(ShotFilter):
 
 METHOD = Method(
     summary="Ridge regression, or logistic regression for a class, on the labelled trials alone",
-    fit=Stage("driftline.methods.scratch.linear:fit", ScratchSettings),
+    fit=Stage("driftline.methods.scratch.model:fit", ScratchSettings),
     adapt={"few-shot": OnNewDay.REFIT, "oracle": OnNewDay.REFIT},
-    predict=wiener.METHOD.predict,
-    classify="driftline.methods.scratch.linear:classify",
-    stream=wiener.METHOD.stream,
+    regressor="driftline.methods.wiener.model:WienerModel",
+    classifier="driftline.methods.scratch.model:LogisticModel",
     adapts_to_every_day=True,
     search={"taps": (4, 8, 16), "class_penalty": (1, 10, 100)},
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import dactm
 from driftline.methods.interface import Stage
 from driftline.settings import POSITIVE, STEPS
-from driftline.training.settings import TrialBatches
+from driftline.settings.training import TrialBatches
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +16,13 @@ class SpikingSettings(TrialBatches):
 
 METHOD = replace(
     dactm.METHOD,
-    summary="The trained `dactm`, with spiking branches added behind gates that start shut",
-    starts_from=dactm.METHOD.fit,
-    fit=Stage("driftline.methods.sdactm.train:fit", SpikingSettings, trains=True, seconds=12),
-    classify="driftline.methods.sdactm.train:classify",
-    probe="driftline.methods.sdactm.train:probe",
+    summary="The trained `dactm`, with spiking branches added behind gates that start at zero",
+    fit=Stage(
+        "driftline.methods.sdactm.train:fit",
+        SpikingSettings,
+        trains=True,
+        seconds=12,
+        starts_from=dactm.METHOD.fit,
+    ),
+    classifier="driftline.methods.sdactm.model:SpikingModel",
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import static
 from driftline.methods.interface import Stage
 from driftline.settings import NOT_NEGATIVE, WIDTH
-from driftline.training.settings import FineTuning
+from driftline.settings.training import FineTuning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class SesaSettings(FineTuning):
 
 
 ALIGN = Stage(
-    "driftline.methods.sesa.align:adapt", SesaSettings, trains=True, seconds=2, needs_source=True
+    "driftline.methods.sesa.adapt:adapt", SesaSettings, trains=True, seconds=2, needs_source=True
 )
 
 METHOD = replace(

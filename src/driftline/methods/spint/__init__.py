@@ -51,15 +51,17 @@ class AdaptSettings(Calibration):
 
 METHOD = Method(
     summary="Attention over units, each known only by its own activity during calibration",
-    fit=Stage("driftline.methods.spint.train:fit", SpintSettings, trains=True, seconds=30),
+    fit=Stage(
+        "driftline.methods.spint.train:fit",
+        SpintSettings,
+        trains=True,
+        seconds=30,
+        returns="driftline.methods.spint.model:SourceModel",
+    ),
     adapt={
-        "unlabelled": Stage(
-            "driftline.methods.spint.decoder:adapt", AdaptSettings, any_channels=True
-        )
+        "unlabelled": Stage("driftline.methods.spint.adapt:adapt", AdaptSettings, any_channels=True)
     },
-    predict="driftline.methods.spint.decoder:predict",
-    stream="driftline.methods.spint.decoder:stream",
+    regressor="driftline.methods.spint.model:SpintModel",
     adapts_to_every_day=True,
-    predict_seconds=lambda settings: settings.width**2 / 6000,
     search={"calibration_trials": (32, 128), "most_dropped": (0.3, 1), "peak_rate": (5e-4, 1e-3)},
 )

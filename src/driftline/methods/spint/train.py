@@ -6,57 +6,53 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.bundle import Bundle
-from driftline.methods.spint import SpintSettings, network, units
-from driftline.part import Part
-from driftline.training import frontend, windows
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
-from driftline.training.layers import Layers
-from driftline.training.optimiser import Adam, annealed_steps
-from driftline.training.streams import Streams, take
+from driftline.context import Context
+from driftline.methods.spint import SpintSettings
+from driftline.methods.spint.model import SourceModel, Spint
+from driftline.methods.spint.units import Units
+from driftline.nn import Generators, take
+from driftline.part import Part, bins_in
+from driftline.preprocessing import Labels
+from driftline.training import Adam, Crops, resumable, warm_up_cosine
+from driftline.training.crops import weighted
 
 GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, and so share the steps among the days.
 
 
 class Day:
-    def __init__(self, part: Part, model: Bundle, settings: SpintSettings, device: str) -> None:
-        own = units.front_end(model, part)
-        labels, _ = windows.known(frontend.scaled_labels(model, part), part.labelled)
-        arrays = units.scaled(own, frontend.smoothed(own, part)), labels
-        self.crops = windows.Crops([part], [arrays], [part.labelled], model.info["window"], device)
-        self.trials = torch.tensor(units.trials(own, part), device=device)
-        self.info = model.info
-        self.columns = torch.tensor(own.arrays["columns"], device=device)
-        self._run = torch.arange(min(settings.calibration_trials, len(self.trials)), device=device)
+    """One source day's windows and calibration trials, on the device."""
 
-    def run_of_trials(self, streams: Streams) -> Tensor:
-        rows = streams.integers(len(self.trials) - len(self._run) + 1, 1) + self._run
+    def __init__(self, part: Part, model: SourceModel, device: str) -> None:
+        units = Units(part, model.settings)
+        arrays = units.inputs(part), weighted(model.labels(part), part.labelled)[0]
+        self.crops = Crops([part], [arrays], [part.labelled], model.window, device)
+        self.trials = torch.tensor(units.trials(), device=device)
+        self.columns = torch.tensor(units.columns, device=device)
+        count = min(model.settings.calibration_trials, len(self.trials))
+        self._run = torch.arange(count, device=device)
+
+    def run_of_trials(self, rng: Generators) -> Tensor:
+        rows = rng.integers(len(self.trials) - len(self._run) + 1, 1) + self._run
         return take(self.trials.flatten(1), rows).unflatten(2, self.trials.shape[1:])
 
 
-@flushed_denormals()
-def fit(source: Sequence[Part], settings: SpintSettings, context: Context) -> Bundle:
-    window = windows.bins_in(settings.window_ms, source[0].bin_s)
-    kept = ("identity", "heads", "trial_points", "standardise", "chunks")
-    info = {"window": window} | {name: getattr(settings, name) for name in kept}
-    model = frontend.label_scaling(source) | Bundle(info=info)
-    days = [Day(part, model, settings, context.device) for part in source]
-    streams = Streams(context.seeds, context.device, "fit")
-    layers = network.initial(settings, window, len(model.arrays["label_centre"]), streams)
-    optimiser = Adam(layers.starting(), settings.peak_rate)
+def fit(source: Sequence[Part], settings: SpintSettings, context: Context) -> SourceModel:
+    window = bins_in(settings.window_ms, source[0].bin_s)
+    model = SourceModel(labels=Labels.fit(source), settings=settings, window=window)
+    days = [Day(part, model, context.device) for part in source]
+    network = model.build(rng := model.generators(context, "fit"))
+    optimiser = Adam(network.parameters(), settings.peak_rate)
     ends, epochs = np.cumsum([day.crops.count for day in days]), settings.whole_epochs
     steps = max(epochs * int(ends[-1]) // settings.windows, 1) if epochs else settings.steps
-    for step in annealed_steps(steps, optimiser, context, streams, settings.anneal):
+    schedule = warm_up_cosine if settings.anneal else None
+    for step in resumable(steps, context, network, optimiser, rng, schedule=schedule):
         day = days[np.searchsorted(ends, step * GOLDEN % 1 * ends[-1])]
-        optimiser.step(loss(layers, day, settings, streams))
-    return model | layers.to_bundle()
+        optimiser.minimise(loss(network, day, rng))
+    return model.with_weights(network)
 
 
-def loss(layers: Layers, day: Day, settings: SpintSettings, streams: Streams) -> Tensor:
+def loss(network: Spint, day: Day, rng: Generators) -> Tensor:
     """The batch shares one run of calibration trials, so identities are computed once."""
-    x, y = day.crops.draw(streams, settings.windows)
-    codes = network.identities(layers, day.run_of_trials(streams), day.columns, day.info)
-    z = network.drop_units(x.mT + codes[:, None], settings.most_dropped, streams)  # Eq. 2
-    outputs = network.attend(layers, z, settings.heads, settings.dropout, streams)
+    x, y = day.crops.draw(rng, network.settings.windows)
+    outputs = network(x, network.identities(day.run_of_trials(rng), day.columns))
     return (outputs - y[:, :, -1]).square().mean(dim=(1, 2))

@@ -3,56 +3,54 @@
 Nothing here depends on their order or their names, but for a random `population`.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from driftline.bundle import Array, Bundle
+from driftline.bundle import Array
 from driftline.errors import DeclinedError
+from driftline.methods.spint import SpintSettings
 from driftline.part import Part
-from driftline.training import frontend
-from driftline.training.scaling import CLIP, robust_moments
+from driftline.preprocessing import Preprocessor, Scaler
+from driftline.preprocessing.preprocessor import signed_root
 
 PEAK_SD_S = 0.15
 PEAKS_APART = 1.25  # in chunks
 FEWEST_PEAKS = 0.25  # for each even chunk. Short segments leave room for fewer.
 
 
-def front_end(model: Bundle, day: Part, population: float = 1.0) -> Bundle:
-    """The model with this day's units. One that never fires is left out, so padding is harmless."""
-    columns = np.flatnonzero(day.signal[day.valid].any(axis=0))
-    if not len(columns):
-        raise DeclinedError("every channel is silent in the calibration part")
-    kept = max(round(population * len(columns)), 1)
-    columns = np.sort(np.random.default_rng(0).permutation(columns)[:kept])
-    centre, scale = robust_moments(day.signal[day.valid][:, columns].astype(np.float32))
-    return model | Bundle(
-        {"columns": columns, "input_centre": centre, "input_scale": scale},
-        {"channels": [day.channels[each] for each in columns], "smoothing": {"kind": "none"}},
-    )
+class Units:
+    """One that never fires is left out, so padding is harmless."""
 
+    def __init__(self, day: Part, settings: SpintSettings, population: float = 1.0) -> None:
+        if not len(columns := np.flatnonzero(day.signal[day.valid].any(axis=0))):
+            raise DeclinedError("every channel is silent in the calibration part")
+        kept = max(round(population * len(columns)), 1)
+        self.columns = np.sort(np.random.default_rng(0).permutation(columns)[:kept])
+        channels = tuple(day.channels[each] for each in self.columns)
+        scaled = Preprocessor(channels=channels, between_trials=True).rescaled([day])
+        self._day, self._settings, self._scaler = day, settings, scaled.scaler
+        self.inputs = (
+            scaled if settings.standardise else replace(scaled, scaler=Scaler(robust=False))
+        )
 
-def scaled(model: Bundle, counts: Array) -> Array:
-    return frontend.scaled(model, counts) if model.info["standardise"] else counts
-
-
-def trials(model: Bundle, day: Part, most: int | None = None) -> Array:
-    """(trial, unit, point): the day's trials or, without marks, chunks of a fixed length."""
-    counts, valid, spans = frontend.smoothed(model, day), day.valid, day.windows
-    if not day.has_trial_marks and model.info["chunks"] == "at-peaks":
-        spans = around_peaks(frontend.scaled(model, counts), day)
-    if model.info["standardise"]:  # One scale for all, since a unit's rate is part of its identity.
-        centre, scale = model.arrays["input_centre"], model.arrays["input_scale"]
-        counts = np.minimum(counts, centre + CLIP * scale) / np.median(scale)
-        counts = np.sign(counts) * np.sqrt(np.abs(counts))
-    pieces = [counts[start:stop][valid[start:stop]] for start, stop in spans]
-    # A scrap at the end of a segment would be stretched out of shape.
-    shortest = max(np.median([len(piece) for piece in pieces]) / 2, 2)
-    if not (pieces := [piece for piece in pieces if len(piece) >= shortest][:most]):
-        raise DeclinedError("it needs a calibration trial of at least two bins")
-    points = model.info["trial_points"]
-    return np.stack([resampled(piece, points).T for piece in pieces]).astype(np.float32)
+    def trials(self, most: int | None = None) -> Array:
+        """(trial, unit, point): the day's trials or, without marks, chunks of a fixed length."""
+        day, settings, scaler = self._day, self._settings, self._scaler
+        counts, valid, spans = self.inputs.unscaled(day), day.valid, day.windows
+        if not day.has_trial_marks and settings.chunks == "at-peaks":
+            spans = around_peaks(scaler.transform(counts), day)
+        if settings.standardise:  # One scale for all, since a unit's rate is part of its identity.
+            counts = signed_root(np.minimum(counts, scaler.ceiling) / np.median(scaler.scale))
+        trials = [counts[start:stop][valid[start:stop]] for start, stop in spans]
+        # A scrap at the end of a segment would be stretched out of shape.
+        shortest = max(np.median([len(each) for each in trials]) / 2, 2)
+        if not (trials := [each for each in trials if len(each) >= shortest][:most]):
+            raise DeclinedError("it needs a calibration trial of at least two bins")
+        return np.stack([resampled(each, settings.trial_points).T for each in trials], dtype="f4")
 
 
 def around_peaks(inputs: Array, day: Part) -> Array:
@@ -76,7 +74,7 @@ def around_peaks(inputs: Array, day: Part) -> Array:
     return np.add.outer(starts, [0, length]) if is_enough else day.windows
 
 
-def resampled(piece: Array, points: int) -> Array:
+def resampled(trial: Array, points: int) -> Array:
     """By a cubic spline."""
-    spline = make_interp_spline(np.linspace(0, 1, len(piece)), piece, k=min(3, len(piece) - 1))
+    spline = make_interp_spline(np.linspace(0, 1, len(trial)), trial, k=min(3, len(trial) - 1))
     return spline(np.linspace(0, 1, points))

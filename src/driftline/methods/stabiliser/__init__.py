@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
 from driftline.settings import WIDTH, Settings
-from driftline.training.settings import FilterSettings
+from driftline.settings.linear import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,9 +23,8 @@ class AlignmentSettings(Settings):
 
 METHOD = Method(
     summary="Factor analysis on each day, rotated onto the source's by the most stable channels",
-    fit=Stage("driftline.methods.stabiliser.factors:fit", FactorSettings),
-    adapt={"unlabelled": Stage("driftline.methods.stabiliser.factors:adapt", AlignmentSettings)},
-    predict="driftline.methods.stabiliser.factors:predict",
-    stream="driftline.methods.stabiliser.factors:stream",
+    fit=Stage("driftline.methods.stabiliser.model:fit", FactorSettings),
+    adapt={"unlabelled": Stage("driftline.methods.stabiliser.model:adapt", AlignmentSettings)},
+    regressor="driftline.methods.stabiliser.model:StabiliserModel",
     search={"factors": (5, 10, 20), "stable_share": (0.5, 0.72, 1)},
 )

@@ -5,34 +5,28 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from driftline.bundle import Bundle
+from driftline.context import Context
+from driftline.methods.static.model import MlpModel
+from driftline.nn import MLP, Generators, take
 from driftline.part import Part
-from driftline.training import frontend, resuming
-from driftline.training.context import Context
-from driftline.training.devices import flushed_denormals
+from driftline.settings.training import MlpSettings
+from driftline.training import Adam, resumable
 from driftline.training.losses import mean_squared_error
-from driftline.training.mlp import Mlp
-from driftline.training.optimiser import Adam
-from driftline.training.settings import MlpSettings
-from driftline.training.streams import Streams, take
 
-Loss = Callable[[Mlp, Tensor, Tensor, Streams], Tensor]
+Loss = Callable[[MLP, Tensor, Tensor, Generators], Tensor]  # of inputs and labels
 
 
-def fit(source: Sequence[Part], settings: MlpSettings, context: Context) -> Bundle:
-    return train(
-        source, settings, context, lambda f, x, y, noise: mean_squared_error(f(x, noise), y)
-    )
-
-
-@flushed_denormals()
-def train(source: Sequence[Part], settings: MlpSettings, context: Context, loss: Loss) -> Bundle:
-    model = frontend.fit_frontend(source, settings.smoothing)
-    x, y = (torch.tensor(each, device=context.device) for each in frontend.samples(model, source))
-    streams = Streams(context.seeds, context.device, "fit")
-    network = Mlp.initial([x.shape[1], *settings.hidden, y.shape[1]], settings.dropout, streams)
-    optimiser = Adam(network.parameters, settings.learning_rate, settings.weight_decay)
-    for _ in resuming.epochs(settings.epochs, context, streams, optimiser.state):
-        for batch in streams.batches(len(x), settings.batch):
-            optimiser.step(loss(network, take(x, batch), take(y, batch), streams))
-    return model | network.to_bundle()
+def fit(
+    source: Sequence[Part],
+    settings: MlpSettings,
+    context: Context,
+    loss: Loss = lambda network, x, y, rng: mean_squared_error(network(x), y),
+) -> MlpModel:
+    model = MlpModel.untrained(source, settings)
+    x, y = (torch.tensor(each, device=context.device) for each in model.samples(source))
+    network = model.build(rng := model.generators(context, "fit"))
+    optimiser = Adam(network.parameters(), settings.learning_rate, settings.weight_decay)
+    for _ in resumable(settings.epochs, context, network, optimiser, rng):
+        for rows in rng.batches(len(x), settings.batch):
+            optimiser.minimise(loss(network, take(x, rows), take(y, rows), rng))
+    return model.with_weights(network)

@@ -13,7 +13,7 @@ from driftline.settings import (
     WIDTH,
     Settings,
 )
-from driftline.training.settings import FILTER_WIDTH
+from driftline.settings.preprocessing import FILTER_WIDTH
 
 LEAD_S = 0.1  # by which activity comes before behaviour
 MOST_NETWORKS = 64
@@ -45,14 +45,15 @@ class Realigning(Settings):
 
 METHOD = Method(
     summary="Small LSTMs whose read-in is realigned to each day, by their states and the tuning",
-    fit=Stage(f"{__name__}.train:fit", SteadySettings, trains=True, seconds=25),
+    fit=Stage("driftline.methods.steady.train:fit", SteadySettings, trains=True, seconds=25),
     adapt={
-        "unlabelled": Stage(f"{__name__}.realign:adapt", Realigning, trains=True, seconds=1),
+        "unlabelled": Stage(
+            "driftline.methods.steady.adapt:adapt", Realigning, trains=True, seconds=1
+        ),
         "zero-shot": OnNewDay.KEEP,
         "oracle": OnNewDay.REFIT,
     },
-    predict=f"{__name__}.decode:predict",
-    stream=f"{__name__}.decode:stream",
+    regressor="driftline.methods.steady.model:SteadyModel",
     multi_task=True,
     search={"mixing": (0.4, 0.7, 1), "shrinking": (0.3, 0.7), "restraint": (0, 1, 3)},
 )

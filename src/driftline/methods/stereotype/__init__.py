@@ -4,15 +4,15 @@ from driftline.methods import scratch
 from driftline.methods.interface import Method, Stage
 
 ADAPT = Stage(
-    "driftline.methods.stereotype.means:adapt", scratch.ScratchSettings, any_channels=True
+    "driftline.methods.stereotype.model:adapt", scratch.ScratchSettings, any_channels=True
 )
 
 METHOD = Method(
     summary="Decodes each trial's class as `scratch` does, and plays that class's mean trajectory",
-    fit=Stage("driftline.methods.stereotype.means:fit"),
+    fit=Stage("driftline.methods.stereotype.model:fit"),
     adapt={"few-shot": ADAPT, "oracle": ADAPT},
-    predict="driftline.methods.stereotype.means:predict",
-    classify="driftline.methods.stereotype.means:classify",
+    regressor="driftline.methods.stereotype.model:StereotypeModel",
+    classifier="driftline.methods.stereotype.model:StereotypeModel",
     adapts_to_every_day=True,
     multi_task=True,
     causal=False,

@@ -17,7 +17,7 @@ from driftline.settings import (
     WIDTH,
     Settings,
 )
-from driftline.training.settings import TAPS
+from driftline.settings.linear import TAPS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ METHOD = Method(
     summary="A transformer infers the day's rates without labels, for ridge regression",
     fit=Stage("driftline.methods.stndt.train:fit", StndtSettings, trains=True, seconds=15),
     adapt={"few-shot": OnNewDay.REFIT, "oracle": OnNewDay.REFIT},
-    predict="driftline.methods.stndt.train:predict",
+    regressor="driftline.methods.stndt.model:StndtModel",
     adapts_to_every_day=True,
     multi_task=True,
     causal=False,

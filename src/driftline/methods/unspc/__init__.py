@@ -1,6 +1,6 @@
 """Uncertainty-guided Self-paced Cycling (Wei et al., arXiv 2607.24031).
 
-Eq. 1 to 7 are the `rpd` method, Eq. 8 to 14 are in `selection`, and Eq. 15 to 20 in `refine`.
+Eq. 1 to 7 are the `rpd` method, Eq. 8 to 14 are in `selection`, and Eq. 15 to 20 in `cycling`.
 docs/methods.md lists the values that the paper omits, and our departures from it.
 """
 
@@ -10,7 +10,7 @@ from typing import Literal
 from driftline.methods import rpd
 from driftline.methods.interface import Stage
 from driftline.settings import EPOCHS, NOT_NEGATIVE, SEQUENCES
-from driftline.training.settings import Optimised
+from driftline.settings.training import Optimised
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class RefineSettings(Optimised, rpd.Robustness):
 
 
 REFINE = Stage(
-    "driftline.methods.unspc.refine:adapt",
+    "driftline.methods.unspc.adapt:adapt",
     RefineSettings,
     trains=True,
     seconds=2,

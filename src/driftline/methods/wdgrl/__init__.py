@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import static
 from driftline.methods.interface import Stage
 from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, WIDTH
-from driftline.training.settings import FineTuning
+from driftline.settings.training import FineTuning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class WdgrlSettings(FineTuning):
 
 
 ALIGN = Stage(
-    "driftline.methods.wdgrl.align:adapt",
+    "driftline.methods.wdgrl.adapt:adapt",
     WdgrlSettings,
     trains=True,
     seconds=5,

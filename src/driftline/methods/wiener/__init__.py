@@ -7,7 +7,7 @@ their history from the bins before the trial.
 from dataclasses import dataclass
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
-from driftline.training.settings import FilterSettings
+from driftline.settings.linear import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,9 +17,8 @@ class WienerSettings(FilterSettings):
 
 METHOD = Method(
     summary="Ridge regression on the last few bins, its penalty chosen by cross-validation",
-    fit=Stage("driftline.methods.wiener.filter:fit", WienerSettings),
+    fit=Stage("driftline.methods.wiener.model:fit", WienerSettings),
     adapt=RESCALED_KEPT_OR_REFITTED,
-    predict="driftline.methods.wiener.filter:predict",
-    stream="driftline.methods.wiener.filter:stream",
+    regressor="driftline.methods.wiener.model:WienerModel",
     search={"taps": (1, 2, 3, 4, 6, 8, 12, 16)},
 )

@@ -119,7 +119,7 @@ def _add_examples(dataset: Dataset, tasks: RunTasks, last: Decoded) -> None:
 
 def _add_rest_diagnostics(dataset: Dataset, tasks: RunTasks, people: list[DayTasks]) -> None:
     run, is_first = tasks.run, tasks.target in tasks.study.data.class_targets[:1]
-    is_wanted = is_first and run.access == "rest" and run.method.portrait and not run.candidates
+    is_wanted = is_first and run.access == "rest" and run.diagnostics.figures and not run.candidates
     if is_wanted and (diagnostics := tasks.rest_diagnostics(people)):
         dataset.inputs["rest_portraits"].append(diagnostics)
         dataset.description["at_rest"].append([run.label, [each.name for each in people]])

@@ -12,8 +12,8 @@ from driftline.protocols.folds import Fold
 from driftline.protocols.settings import Order, PartName, Shots, Split, series_of
 from driftline.recordings.formats import module_for
 from driftline.recordings.settings import Reading
+from driftline.settings.preprocessing import Filtered
 from driftline.sources.interface import Day, File
-from driftline.training.settings import Filtered
 from driftline.workflow.graph.builder import Builder
 
 

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftline.config.own_class import files_named
+from driftline.config.own_method import UserMethod
 from driftline.config.runs import Run
 from driftline.config.schema import Study
 from driftline.config.validation import plain
-from driftline.methods.interface import OnNewDay, Stage
+from driftline.methods.interface import Stage
+from driftline.models.adaptation import model_for_new_day
+from driftline.workflow.graph import costs
 from driftline.workflow.graph.builder import ALL, Builder, rule_word
 from driftline.workflow.graph.days import DayTasks
 
@@ -60,46 +63,40 @@ class RunTasks:
         )
 
     def on_new_day(self, day: DayTasks) -> Decoded:
-        granted, stage = day.granted(self.run.access, self.target), self.run.adaptation
-        given = self._given(day, self.run.access)
-        if stage is OnNewDay.KEEP:
-            return self._predict(day, granted, [self.fit()])
-        if stage is OnNewDay.REFIT:
-            return self._predict(day, granted, [self._fit("refit", [given], day)])
+        granted = day.granted(self.run.access, self.target)
+        model = model_for_new_day(
+            self.run.adaptation,
+            fitted=self.fit,
+            refitted=lambda: self._fit("refit", [self._given(day, self.run.access)], day),
+            adapted=lambda stage, so_far: self._adapt(stage, [*so_far], day),
+        )
+        return self._predict(day, granted, model)
+
+    def _adapt(self, stage: Stage, model: list[str], day: DayTasks) -> str:
         if stage.serves_all_targets:
-            model_files = [self.fit(), self._align(stage, day)]
-            if stage.read_out:
-                model_files.append(self._read_out(stage.read_out, model_files, day, given))
-            return self._predict(day, granted, model_files)
-        source = self._source_inputs() if stage.needs_source else []
-        inputs = {"model": [self.fit()], "day": given, "source": source}
-        name, where = self.task_name("adapt", day), self._model_place(day)
-        return self._predict(
-            day, granted, [self._train(name, stage, "adapt_settings", inputs, where)]
+            days = [day, *self.trained_on] if stage.needs_source else [day]
+            given, *source = (each.granted("unlabelled", "") for each in days)
+            name = "/".join(["adapt", self.run.label, *self._from, day.name])
+        else:
+            given = self._given(day, self.run.access)
+            source = self._source_inputs() if stage.needs_source else []
+            name = self.task_name("adapt" if stage is self.run.adaptation else "read-out", day)
+        where = self._model_place(day, "aligner" if stage.serves_all_targets else "")
+        inputs = {"model": model, "day": given, "source": source}
+        return self._train(
+            name, stage, "adapt" if stage is self.run.adaptation else "", inputs, where
         )
 
-    def _align(self, stage: Stage, day: DayTasks) -> str:
-        source = [each.granted("unlabelled", "") for each in self.trained_on if stage.needs_source]
-        inputs = {"model": [], "day": day.granted("unlabelled", ""), "source": source}
-        name = "/".join(["adapt", self.run.label, *self._from, day.name])
-        return self._train(name, stage, "adapt_settings", inputs, self._model_place(day, "aligner"))
-
-    def _read_out(self, function: str, model_files: list[str], day: DayTasks, given: Any) -> str:
-        call = self._call(function) | _with_settings(Stage(function), {})
-        inputs = {"model": [*model_files], "day": given, "source": []}
-        name = self.task_name("read-out", day)
-        return self._add(name, "train", call, inputs, **self._model_place(day))
-
     def probe(self, decoded: Decoded) -> dict[str, str]:
-        if not self.run.method.probe:
+        if not (function := self.run.diagnostics.probe):
             return {}
-        call = self._call(self.run.method.probe)
+        call = self._call(function, self._model_class)
         return {"probe": self._apply("probe", call, decoded.day, decoded.granted, decoded.model)}
 
     def embedding(self, decoded: Decoded) -> str | None:
-        if not self.run.method.features or self._is_class:
+        if not self.run.diagnostics.has_features or self._is_class:
             return None
-        call = self._call(self.run.method.features)
+        call = self._call(f"{self._model_class}.features", self._model_class)
         features = self._apply("features", call, decoded.day, decoded.granted, decoded.model)
         return self._embed(self.task_name("embedding", decoded.day), features)
 
@@ -123,10 +120,11 @@ class RunTasks:
         return {"portrait": drawn, "labels": labels, **embeddings}
 
     def _diagnostics(self, days: list[dict[str, str]]) -> str | None:
-        function, stage = self.run.method.portrait, self.run.adaptation
+        function, stage = self.run.diagnostics.figures, self.run.adaptation
         if not function or not isinstance(stage, Stage):
             return None
-        call = self._call(function) | _with_settings(stage, plain(self.run.adapt_settings))
+        call = self._call(function, self._model_class)
+        call |= self._with_settings(stage, plain(self.run.adapt_settings))
         inputs = {"model": [self.fit()], "days": days}
         where = self._prediction_place("portrait", self.trained_on[-1])
         return self._add(self.task_name("portrait"), "diagnostics", call, inputs, **where)
@@ -145,8 +143,9 @@ class RunTasks:
 
     def _predict(self, day: DayTasks, granted: dict[str, str], model: list[str]) -> Decoded:
         method = self.run.method
-        by_trial = method.classify and (self._is_class or not method.predict)
-        call = self._call(str(method.classify if by_trial else method.predict))
+        by_trial = method.classifier and (self._is_class or not method.regressor)
+        kind = str(method.classifier if by_trial else method.regressor)
+        call = self._call(f"{kind}.{'classify' if by_trial else 'predict'}", kind)
         call |= {"by_trial": True} if by_trial else {}
         call |= {"target": self.target} if self.run.multi_task else {}
         return Decoded(day, granted, model, self._apply("predict", call, day, granted, model))
@@ -161,39 +160,43 @@ class RunTasks:
     ) -> str:
         dead = {"dead": day.dead_channels(granted["signal"])} if "signal" in granted else {}
         inputs = {"model": model, "day": {"signal": day.signal("test")} | dead}
-        seconds = self.study.seeds * self.run.method.predict_seconds(self.run.fit_settings)
+        seconds = self.study.seeds * costs.predicting_seconds(self.run)
         where = self._prediction_place(step, day)
         return self._add(self.task_name(step, day), step, call, inputs, seconds=seconds, **where)
 
     def _fit(self, what: str, source: list[dict[str, Any]], day: DayTasks | None = None) -> str:
         name, method = self.task_name(what, day), self.run.method
         inputs: dict[str, Any] = {"source": source}
-        if start := method.starts_from:
+        if start := method.fit.starts_from:
             # In a job of its own, since other runs may wait for it too.
             where = self._model_place(day, "start")
             inputs = inputs | {
-                "model": [self._train(f"{name}/start", start, "start_settings", inputs, where)]
+                "model": [self._train(f"{name}/start", start, "start", inputs, where)]
             }
-        return self._train(name, method.fit, "fit_settings", inputs, self._model_place(day))
+        return self._train(name, method.fit, "fit", inputs, self._model_place(day))
 
     def _train(
         self, name: str, stage: Stage, which: str, inputs: dict[str, Any], where: dict[str, Any]
     ) -> str:
-        options = [plain(getattr(run, which)) for run in self.run.candidates or [self.run]]
+        """`which` names the run's settings that the stage gets, if any."""
+        method, runs = self.run.method, self.run.candidates or [self.run]
+        options = [run.stage_settings.get(which, {}) for run in runs]
         # A stage in which the candidates do not differ need not wait for the choice.
         if chosen := any(each != options[0] for each in options):
             inputs = inputs | {"choice": self.choice}
-        call = self._call(
-            stage.function, self.study.device if stage.trains and stage.on_gpu else "cpu"
-        )
-        call |= _with_settings(stage, options if chosen else options[0])
-        scheduling: dict[str, Any] = {"gpu": call["device"] == "cuda", "resumes": stage.trains}
+        takes_device = stage.trains and (not isinstance(method, UserMethod) or method.takes_device)
+        call = self._call(stage.function, method.model_for(stage) if inputs.get("model") else "")
+        call |= {"device": self.study.device} if takes_device else {}
+        call |= self._with_settings(stage, options if chosen else options[0])
+        gpu = call["device"] == "cuda"
+        scheduling: dict[str, Any] = {"gpu": gpu, "resumes": stage.trains}
         if stage.trains:
-            is_adapt, fit = which == "adapt_settings", self.run.method.fit
-            model = fit.step_cost(vars(self.run.fit_settings)) if is_adapt else 1
-            slowest = max(stage.seconds_with(each, model, scheduling["gpu"]) for each in options)
+            model = (
+                costs.step_cost(method.fit, vars(self.run.fit_settings)) if which == "adapt" else 1
+            )
+            slowest = max(costs.training_seconds(stage, each, model, gpu) for each in options)
             scheduling["seconds"] = self.study.seeds * slowest
-            scheduling["grows"] = stage.grows_with_data(options[0])
+            scheduling["grows"] = costs.grows_with_data(options[0])
         # A tuned run waits for its candidates, so it cannot be in their stack.
         if stage.stacks is not None and not self.choice and self.study.cases_in_a_stack > 1:
             fixed = {key: value for key, value in options[0].items() if key not in stage.stacks}
@@ -208,19 +211,29 @@ class RunTasks:
         inputs: dict[str, Any],
         **scheduling: Any,
     ) -> str:
-        calls = [call[role] for role in ("function", "settings_class") if role in call]
+        calls = [call[role] for role in ("function", "model", "settings_class") if call.get(role)]
         runs = self.run.candidates or [self.run]
-        calls += sorted({each for run in runs for each in run.method.loads(run.fit_settings)})
+        # A user's class and an EEG backbone are loaded by the name in this setting.
+        calls += sorted({getattr(run.fit_settings, "definition", "") for run in runs} - {""})
         step, settings = f"decode:{step}", {"call": call}
-        if (method := self.run.method).root:
+        if isinstance(method := self.run.method, UserMethod):
             reads = files_named([plain(run.fit_settings) for run in runs], Path(method.folder))
             scheduling |= {"root": method.root, "folder": method.folder, "reads": reads}
         return self.builder.add(
             name, step, settings=settings, inputs=inputs, calls=calls, **scheduling
         )
 
-    def _call(self, function: str, device: str = "cpu") -> dict[str, Any]:
-        return {"function": function, "seeds": self.study.seeds, "device": device}
+    def _call(self, function: str, model: str) -> dict[str, Any]:
+        """`model` is the class of the one that the function is given, if any."""
+        return {"function": function, "model": model, "seeds": self.study.seeds, "device": "cpu"}
+
+    def _with_settings(self, stage: Stage, values: Any) -> dict[str, Any]:
+        kind = self.run.method.settings_for(stage)
+        return {"settings_class": f"{kind.__module__}:{kind.__qualname__}", "settings": values}
+
+    @property
+    def _model_class(self) -> str:
+        return str(self.run.method.regressor or self.run.method.classifier)
 
     def _source_inputs(self) -> list[dict[str, Any]]:
         with_rest = "rest" in self.run.method.adapt
@@ -277,8 +290,3 @@ class RunTasks:
     @property
     def _from(self) -> tuple[str, ...]:
         return (self.fold,) if self.fold else ()
-
-
-def _with_settings(stage: Stage, values: Any) -> dict[str, Any]:
-    kind = dict if stage.plain else stage.settings
-    return {"settings_class": f"{kind.__module__}:{kind.__qualname__}", "settings": values}

@@ -184,7 +184,7 @@ def _check_labels(study: Study, runs: list[Run], ensembles: list[Ensemble]) -> N
         (
             "showcase",
             study.showcase,
-            [r.label for r in shown if r.method.features],
+            [r.label for r in shown if r.diagnostics.has_features],
             "the runs with features",
         ),
     ]:

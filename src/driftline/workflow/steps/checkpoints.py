@@ -8,7 +8,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from driftline.bundle import Array, Bundle
-from driftline.training.context import Checkpoints
+from driftline.context import Checkpoints
 
 EVERY_SECONDS = 120.0
 

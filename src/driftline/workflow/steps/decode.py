@@ -14,15 +14,17 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
 from driftline.bundle import Bundle, load_info
-from driftline.errors import DeclinedError
+from driftline.context import Context
+from driftline.errors import DeclinedError, InputError
+from driftline.models.storage import from_bundle, to_bundle
 from driftline.part import Part
-from driftline.training.context import Context
 from driftline.workflow.steps.checkpoints import resume
 from driftline.workflow.steps.granted import ClassNames, Granted, class_names
 
 Timing = dict[str, Any]
 
 FEATURE_SAMPLES = 800
+CLASS_NAMES = "class names"  # beside a model's fields, none of which can have this name
 
 
 class Inputs(BaseModel, extra="forbid"):
@@ -40,7 +42,7 @@ def train(
     """Calls a method's `fit` or `adapt`, and stores the model."""
     with _method(out, call, checkpoint) as (function, timing):
         arguments, classes = _arguments(call, Inputs(**inputs))
-        (function(*arguments) | classes).save(out)
+        (to_bundle(function(*arguments)) | classes).save(out)
     return timing
 
 
@@ -59,7 +61,7 @@ def stack(
     models = function.together(list(prepared.values()), replace(context, checkpoints=checkpoints))
     timing = stopwatch.read() | {"device": context.device}
     for index, model in zip(prepared, models, strict=True):
-        (model | classes[index]).save(out / str(index))
+        (to_bundle(model) | classes[index]).save(out / str(index))
     return timing
 
 
@@ -70,9 +72,9 @@ def unstack(out: Path, *, stack: Path, index: int) -> None:
 def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> Timing:
     """Stores predictions for each bin or, of a class target, a score for each trial and class."""
     with _method(out, call) as (function, timing):
-        whole, part, context = _model(model), day.part({}), _context(call)
+        (whole, classes), part, context = _model(call, model), day.part({}), _context(call)
         predictions, info = function(whole, part, context), {}
-        if names := whole.info.get("classes", {}).get(context.target):
+        if names := classes.get(context.target):
             predictions = predictions if call.get("by_trial") else part.window_means(predictions)
             info = {"classes": names}
         Bundle({"predictions": predictions.astype(np.float32)}, info).save(out)
@@ -81,14 +83,15 @@ def predict(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted)
 
 def probe(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> None:
     with _method(out, call) as (function, _):
-        Bundle(function(_model(model), day.part({}), _context(call))).save(out)
+        Bundle(function(_model(call, model)[0], day.part({}), _context(call))).save(out)
 
 
 def diagnostics(out: Path, *, call: dict[str, Any], model: list[Path], days: list[Granted]) -> None:
-    """Stores what `Method.portrait` shows of a source model, for the report's figures."""
+    """Stores what `Diagnostics.figures` shows of a source model, for the report's figures."""
     with _method(out, call) as (function, _):
-        parts = [day.part({}) for day in days]
-        function(_model(model), parts, _settings(call, None), _context(call)).save(out)
+        (whole, classes), parts = _model(call, model), [day.part({}) for day in days]
+        drawn = function(whole, parts, _settings(call, None), _context(call))
+        (drawn | Bundle(info={"classes": classes[""]} if "" in classes else {})).save(out)
 
 
 def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted) -> None:
@@ -97,7 +100,7 @@ def features(out: Path, *, call: dict[str, Any], model: list[Path], day: Granted
         part = day.part({})
         bins = np.flatnonzero(part.in_window)
         bins = bins[np.linspace(0, len(bins) - 1, min(len(bins), FEATURE_SAMPLES)).astype(int)]
-        values = function(_model(model), part, _context(call))
+        values = function(_model(call, model)[0], part, _context(call))
         Bundle({"features": values[0, bins], "bins": bins}).save(out)
 
 
@@ -129,20 +132,21 @@ def _declining(out: Path) -> Iterator[None]:
 
 def _arguments(call: dict[str, Any], inputs: Inputs) -> tuple[list[Any], Bundle]:
     """And the names of the model's classes, which it keeps for good."""
-    model, settings = [_model(inputs.model)] if inputs.model else [], _settings(call, inputs.choice)
-    names: ClassNames = model[0].info.get("classes", {}) if model else class_names(inputs.source)
+    *model, names = _model(call, inputs.model) if inputs.model else [class_names(inputs.source)]
+    settings = _settings(call, inputs.choice)
     source = tuple(day.part(names) for day in inputs.source)
-    classes = Bundle(info={"classes": names} if names else {})
+    classes = Bundle(info={CLASS_NAMES: names} if names else {})
     if inputs.day is None:
         return [*model, source, settings, _context(call)], classes
     return [*model, inputs.day.part(names), settings, _context(call, source)], classes
 
 
-def _model(model_files: list[Path]) -> Bundle:
+def _model(call: dict[str, Any], model_files: list[Path]) -> tuple[Any, ClassNames]:
+    """The model that these files make up, and the names of its classes."""
     model = reduce(or_, map(Bundle.load, model_files))
     if "declined" in model.info:
         raise DeclinedError(model.info["declined"])
-    return model
+    return from_bundle(call["model"], model), model.info.get(CLASS_NAMES, {})
 
 
 def _settings(call: dict[str, Any], choice: Path | None) -> Any:
@@ -154,8 +158,11 @@ def _settings(call: dict[str, Any], choice: Path | None) -> Any:
 
 def _context(call: dict[str, Any], source: tuple[Part, ...] = ()) -> Context:
     if (device := call["device"]) != "cpu":
-        from driftline.training.devices import check_device  # Linear methods do without torch.
+        import torch  # Linear methods do without it.
 
-        check_device(device)
+        if not torch.cuda.is_available():
+            raise InputError(
+                f"torch {torch.__version__} finds no CUDA GPU here. Use `device: cpu`."
+            )
     seeds, target = tuple(range(call["seeds"])), call.get("target", "")
     return Context(seeds=seeds, device=device, source=source, target=target)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from driftline.methods import cyclegan, steady, unspc
 from driftline.methods.interface import Stage
 from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE
-from driftline.training.settings import BY_KIND, Smoothing, Unsmoothed
+from driftline.settings.preprocessing import BY_KIND, Smoothing, Unsmoothed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,11 @@ UNSPC = replace(
     summary="The `steady` network, refined on the new day as in UnSPC",
     adapt={
         "unlabelled": Stage(
-            f"{__name__}.refine:adapt", Refining, trains=True, seconds=15, needs_source=True
+            "driftline.methods.steady.rivals.unspc:adapt",
+            Refining,
+            trains=True,
+            seconds=15,
+            needs_source=True,
         )
     },
     search=unspc.METHOD.search,
@@ -39,11 +43,14 @@ CYCLEGAN = replace(
     summary="The `steady` network, behind a Cycle-GAN",
     adapt={
         "unlabelled": Stage(
-            f"{__name__}.align:adapt", Aligning, trains=True, seconds=30, needs_source=True
+            "driftline.methods.steady.rivals.cyclegan:adapt",
+            Aligning,
+            trains=True,
+            seconds=30,
+            needs_source=True,
         )
     },
-    predict=f"{__name__}.align:predict",
-    stream=f"{__name__}.align:stream",
+    regressor="driftline.methods.steady.rivals.cyclegan:AlignedModel",
     fixed=("smoothing",),
     search=cyclegan.METHOD.search,
 )

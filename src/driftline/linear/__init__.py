@@ -1,0 +1,1 @@
+"""Ridge regression and linear classifiers, in NumPy."""
