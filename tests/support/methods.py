@@ -6,8 +6,8 @@ from functools import cache
 
 from driftline.conformance import report
 from driftline.conformance.problem import SEEDS, SOURCE, TEST, Trained
+from driftline.context import Context
 from driftline.methods.registry import REGISTRY, load_method
-from driftline.training.context import Context
 from support import quick
 
 # Where the shared small budgets are too small to learn anything.
@@ -18,8 +18,8 @@ ENOUGH |= {name: {"peak_rate": 0.01, "steps": 100} for name in ("lstm", "taff", 
 ENOUGH |= {"ctm": {"peak_rate": 0.01, "steps": 200}}
 # These two kinds have their own files.
 FOR_EEG = [name for name in REGISTRY if load_method(name).extra == "eeg"]
-CLASSIFIERS = [name for name in REGISTRY if not load_method(name).predict and name not in FOR_EEG]
-# `stereotype` needs a class beside its target, so it is in test_few_shot.py.
+CLASSIFIERS = [name for name in REGISTRY if not load_method(name).regressor and name not in FOR_EEG]
+# `stereotype` needs a class beside its target, so it has a problem of its own.
 METHODS = [name for name in REGISTRY if name not in ("stereotype", *CLASSIFIERS, *FOR_EEG)]
 
 
@@ -43,5 +43,6 @@ def trained(name, access):
     return checked(name, access).model
 
 
-def apply(function, model, part=TEST, seeds=SEEDS):
-    return pkgutil.resolve_name(function)(model, replace(part, labels=None), Context(seeds=seeds))
+def apply(function, part=TEST, seeds=SEEDS):
+    """Calls a model's `predict`, `classify` or `features` on the part without its labels."""
+    return function(replace(part, labels=None), Context(seeds=seeds))

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from driftline.conformance.problem import SEEDS, SOURCE, as_classes, granted
+from driftline.context import Context
 from driftline.methods.interface import Stage
 from driftline.methods.registry import REGISTRY, load_method
-from driftline.training.context import Context
 from driftline.workflow.steps import checkpoints
 from support.methods import FOR_EEG, run_of, trained
 
@@ -46,8 +46,8 @@ def arguments(stage, day=None, context=CONTEXT, epochs=2, **changes):
     settings = replace(settings, **budgets, **changes)
     if stage is run.method.fit:
         day = day if day.labels is not None else SOURCE
-        first = [trained("dactm", access)] if run.method.starts_from else []
-        return *first, [day if run.method.predict else as_classes(day)], settings, context
+        first = [trained("dactm", access)] if stage.starts_from else []
+        return *first, [day if run.method.regressor else as_classes(day)], settings, context
     model = [] if stage.serves_all_targets else [trained(name, access)]
     return *model, day, settings, context
 

@@ -3,25 +3,27 @@
 import torch
 from torch import nn
 
-from driftline.training.streams import Streams
+from driftline.nn import Generators
 
 
 def normal(seed, *shape, dtype=torch.float32):
     return torch.randn(*shape, generator=torch.Generator().manual_seed(seed), dtype=dtype)
 
 
-def streams(*seeds):
-    return Streams(seeds, "cpu", "test")
+def generators(*seeds):
+    return Generators(seeds, "cpu", "test")
 
 
-def as_torch_modules(network, member):
-    """One member as (f, h∘f)."""
-    layers = []
-    for weight, bias in zip(network.weights, network.biases, strict=True):
-        layer = nn.Linear(*weight.shape[1:])
-        layer.load_state_dict({"weight": weight[member].T, "bias": bias[member, 0]})
-        layers += [layer, nn.ReLU()]
-    return nn.Sequential(*layers[:-2]), nn.Sequential(*layers[:-1])
+def as_torch_linear(layer, member):
+    plain = nn.Linear(layer.inputs, layer.outputs)
+    plain.load_state_dict({"weight": layer.weight[member].T, "bias": layer.bias[member, 0]})
+    return plain
+
+
+def as_torch_modules(network, member, activation=nn.ReLU):
+    """One member of an `MLP`, as (f, h∘f)."""
+    f = [x for layer in network.hidden for x in (as_torch_linear(layer, member), activation())]
+    return nn.Sequential(*f), nn.Sequential(*f, as_torch_linear(network.head, member))
 
 
 def fixed_normal(*shape):
