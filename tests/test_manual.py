@@ -6,20 +6,30 @@ Commands that would take long get a smaller budget, or `--dry-run`. Public data 
 import re
 import shlex
 import shutil
-from contextlib import chdir
+from contextlib import chdir, suppress
 
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
-from support import ROOT, command, quick, write_study
+from support import ROOT, build, command, quick, r2_of, write_study
 from support.manual import PAGES, blocks
 from typer.testing import CliRunner
 
+from driftline import methods
 from driftline.cli import app
+from driftline.conformance.checks import CHECKS, NotApplicableError
+from driftline.conformance.problem import Trained
+from driftline.conformance.report import run_of
+from driftline.methods.registry import REGISTRY
 from driftline.workflow.graph.expand import expand_file
 
-# Each has a test of its own: this suite, test_devices.py and test_online.py.
-ELSEWHERE = ("scripts/check", "PYTHONPATH=src python benchmarks/gpu.py", "from falcon_challenge")
+# Each has a test of its own: this suite, test_devices.py, test_online.py and one below.
+ELSEWHERE = (
+    "scripts/check",
+    "PYTHONPATH=src python benchmarks/gpu.py",
+    "from falcon_challenge",
+    "# methods/",
+)
 
 
 def with_blocks(language):
@@ -74,6 +84,25 @@ def test_python(page, lab, monkeypatch):
     for code in blocks(page, "python"):
         if not code.startswith(ELSEWHERE):
             exec(code, {"counts": np.ones(16)})
+
+
+def test_the_new_method_passes_every_check_and_runs_in_a_study(
+    simulated_days, tmp_path, monkeypatch
+):
+    files = blocks("CONTRIBUTING.md", "python")
+    assert sum(bool(line.strip()) for code in files for line in code.splitlines()[1:]) <= 40
+    for code in files:
+        (path := tmp_path / code.split()[1]).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(code)
+    monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path / "methods")])
+    monkeypatch.setitem(REGISTRY, "gated", "driftline.methods.gated:METHOD")
+    trained = Trained(run_of({"gated": {}}))
+    for check in CHECKS:
+        with suppress(NotApplicableError):
+            check(trained)
+    shutil.copytree(simulated_days, tmp_path / "data")
+    on_source_day, *_ = r2_of(build(write_study(tmp_path, methods=["gated"])))
+    assert on_source_day > 0.3
 
 
 @with_blocks("yaml")

@@ -9,6 +9,9 @@ import pytest
 from support import command, driftline_, read_rows, stepped
 
 import driftline
+from driftline.bundle import Bundle
+from driftline.methods.registry import REGISTRY, load_method
+from driftline.results.folder import Published
 from driftline.runner.stored import stored_decoders
 
 RELEASED = Path(__file__).parent / "released/format-1"
@@ -30,6 +33,11 @@ def scores_in(lab):
     return [float(row["value"]) for row in read_rows(lab / "results/tiny/scores.csv")]
 
 
+def first_test_bins(lab):
+    path = Published(lab / "results/tiny").path("test signal/simulated_day07")
+    return Bundle.load(path).arrays["signal"][:20]
+
+
 def test_the_store_verifies_opens_and_redraws(lab):
     assert "intact" in command("verify", cwd=lab).stdout
     assert "Dropped 0 objects" in command("gc", cwd=lab).stdout
@@ -42,7 +50,11 @@ def test_the_store_verifies_opens_and_redraws(lab):
     assert 1 - (error**2).mean() / variance == pytest.approx(0.412, abs=5e-4)
     decoder = stored_decoders(lab / "results/tiny", "wiener")["simulated_day07"]
     assert decoder.channels == [f"electrode {each}" for each in range(12)]
-    assert np.isfinite(decoder.stream()(STEPPED["counts"][0])).all()
+    for method in "wiener", "steady":
+        step = stored_decoders(lab / "results/tiny", method)["simulated_day07"].stream()
+        stored = results.predictions(method, recording="simulated_day07").decoded[0, :20]
+        streamed = [step(each)[0] for each in first_test_bins(lab)]
+        np.testing.assert_allclose(streamed, stored, atol=1e-3)
 
     before = (lab / "results/tiny/scores.csv").read_bytes()
     (figure := lab / "results/tiny/figures/r2-velocity.png").unlink()
@@ -80,3 +92,19 @@ def test_a_decoder_adapts_and_decodes_as_it_did(lab, method):
     driftline_("decode", adapted, lab / "day7.nwb", "-o", lab / "decoded.csv")
     table = np.loadtxt(lab / "decoded.csv", delimiter=",", skiprows=1)[:, 1:]
     np.testing.assert_allclose(table[np.isfinite(table[:, 0])][:200], expected, atol=1e-3)
+
+
+def test_a_decoder_of_every_other_method_steps_and_adapts_as_it_did(lab):
+    shutil.unpack_archive(
+        RELEASED / "other-decoders.tar.xz", others := lab / "others", filter="tar"
+    )
+    then, counts, seen = np.load(others / "stepped.npz"), STEPPED["counts"][:40], set(METHODS)
+    for name, expected in then.items():
+        seen.add((decoder := driftline.load(others / name)).method)
+        np.testing.assert_allclose(stepped(decoder, counts), expected, atol=1e-3, err_msg=name)
+        if name.endswith("-adapted"):
+            fitted = others / name.removesuffix("-adapted")
+            driftline_("adapt", fitted, lab / "day7.nwb", "-o", lab / name)
+            found = stepped(driftline.load(lab / name), counts)
+            np.testing.assert_allclose(found, expected, atol=0.02 * expected.std(), err_msg=name)
+    assert seen == {name for name in REGISTRY if load_method(name).streams}
