@@ -14,10 +14,10 @@ from measure import judge
 from torch import nn
 from torch.nn.functional import l1_loss, mse_loss
 
+from driftline.context import Context
 from driftline.methods.cyclegan import AlignerSettings
-from driftline.methods.cyclegan.aligner import align
+from driftline.methods.cyclegan.adapt import align
 from driftline.part import Part
-from driftline.training.context import Context
 
 BINS, CHANNELS, SEEDS, EPOCHS = 2400, 96, 5, 40
 SETTINGS = AlignerSettings(epochs=EPOCHS)

@@ -17,13 +17,13 @@ from orthoschema import random_day
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.methods.ctm import core
-from driftline.methods.dactm import DactmSettings, train
+from driftline.context import Context
+from driftline.methods.ctm import machine
+from driftline.methods.dactm import DactmSettings
+from driftline.methods.dactm.model import DactmModel
 from driftline.methods.sdactm import SpikingSettings
 from driftline.methods.sdactm import train as spiking
-from driftline.training.context import Context
-from driftline.training.layers import Layers
-from driftline.training.streams import Streams
+from driftline.nn import Generators
 
 BINS, CLASSES, SEEDS = 20, 8, 5
 SIZES = {  # settings and channels
@@ -39,9 +39,9 @@ class PlainLoop(nn.Module):
     def __init__(self, settings: DactmSettings, batched_neurons: bool) -> None:
         super().__init__()
         self.settings, self.batched_neurons = settings, batched_neurons
-        neurons, width, hidden = settings.neurons, settings.width, core.NEURON_WIDTH
+        neurons, width, hidden = settings.neurons, settings.width, machine.NEURON_WIDTH
         self.query = nn.Linear(settings.pairs, width)
-        self.attention = nn.MultiheadAttention(width, core.HEADS, batch_first=True)
+        self.attention = nn.MultiheadAttention(width, machine.HEADS, batch_first=True)
         self.synapse = nn.Sequential(
             nn.Linear(width + neurons, 2 * neurons), nn.GLU(), nn.LayerNorm(neurons)
         )
@@ -77,17 +77,11 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def our_loop(settings: DactmSettings, seeds: int) -> float:
-    layers, inside = Layers(), torch.ones(seeds, settings.trials, BINS, 1)
-    core.add_core(layers, settings, CLASSES, Streams(range(seeds), "cpu", "benchmark"))
+    rng, mask = Generators(range(seeds), "cpu", ""), torch.ones(seeds, settings.trials, BINS, 1)
+    loop = machine.ThoughtMachine(settings, CLASSES, rng).eval()
+    loop.embed = nn.Identity()  # The plain loop has none.
     tokens = torch.randn(seeds, settings.trials, BINS, settings.width, requires_grad=True)
-    for name, each in layers.items():
-        each.requires_grad_(not name.startswith("fixed."))
-
-    def step() -> None:
-        keys_values, query = layers.linear("keys_values", tokens), partial(layers.linear, "query")
-        core.think(layers, keys_values, inside, query, settings.ticks).synchrony.sum().backward()
-
-    return milliseconds(step) / seeds
+    return milliseconds(lambda: loop(tokens, mask).synchrony.sum().backward()) / seeds
 
 
 def plain_loop(settings: DactmSettings, batched_neurons: bool) -> float:
@@ -107,10 +101,10 @@ def main() -> bool:
         )
         source = [random_day("a", channels, BINS).targets["direction"]]
         trial = random_day("a", channels, BINS, trials=1).targets["direction"]
-        analog = train.fit(source, replace(settings, steps=2), context)
+        analog = DactmModel.fit(source, replace(settings, steps=2), context)
         hybrid = spiking.fit(analog, source, SpikingSettings(spiking_steps=2), context)
-        for method, module, model in ("dactm", train, analog), ("sdactm", spiking, hybrid):
-            taken = milliseconds(partial(module.classify, model, trial, context))
+        for method, model in ("dactm", analog), ("sdactm", hybrid):
+            taken = milliseconds(partial(model.classify, trial, context))
             met.append(judge(f"  {method} decodes a trial", taken, 10, " ms"))
     return all(met)
 

@@ -20,15 +20,14 @@ import numpy as np
 import torch
 from measure import judge
 
+from driftline.context import Context
 from driftline.methods.rpd import RpdSettings
-from driftline.methods.rpd.pretrain import fit
+from driftline.methods.rpd.train import fit
 from driftline.methods.unspc import REFINE, RefineSettings
-from driftline.methods.unspc.refine import adapt
+from driftline.methods.unspc.adapt import adapt
 from driftline.part import Part
 from driftline.scoring.metrics import r2
-from driftline.training.context import Context
-from driftline.training.mlp import predict
-from driftline.training.settings import Unsmoothed
+from driftline.settings.preprocessing import Unsmoothed
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 WRIST = [SHARED / f"data/spike/spike_2012{day}.nwb" for day in ("0821", "0822", "0905", "1015")]
@@ -105,7 +104,7 @@ def seconds(work: Callable) -> float:
 
 def mean_r2(models: list, later: list) -> float:
     scores = [
-        r2(truth.numpy(), predict(model, as_part(x), Context(seeds=SEEDS)))
+        r2(truth.numpy(), model.predict(as_part(x), Context(seeds=SEEDS)))
         for model, (_, _, x, truth) in zip(models, later, strict=False)
     ]
     return float(np.mean(scores))

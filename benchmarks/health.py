@@ -14,11 +14,13 @@ import numpy as np
 import pandas as pd
 
 from driftline.bundle import Bundle
-from driftline.methods.steady.decode import predict
+from driftline.context import Context
+from driftline.methods import steady
+from driftline.methods.regressor import Regressor
+from driftline.models.storage import from_bundle
 from driftline.part import Part
 from driftline.rig import health
 from driftline.store.tasks import Graph, replace_names
-from driftline.training.context import Context
 from driftline.workflow.publish import read_provenance
 from driftline.workflow.steps.granted import Granted
 from driftline.workflow.workspace import store_in
@@ -26,8 +28,8 @@ from driftline.workflow.workspace import store_in
 OURS = "dataset == 'pairs' and variant == 'default'"
 
 
-def decoded(model: Bundle, targets: Iterable[str], part: Part) -> np.ndarray:
-    return np.hstack([predict(model, part, Context(seeds=(0,), target=t))[0] for t in targets])
+def decoded(model: Regressor, targets: Iterable[str], part: Part) -> np.ndarray:
+    return np.hstack([model.predict(part, Context(seeds=(0,), target=t))[0] for t in targets])
 
 
 def healths(results: Path) -> pd.DataFrame:
@@ -44,7 +46,8 @@ def healths(results: Path) -> pd.DataFrame:
     for row in adapted.drop_duplicates("task").itertuples():
         (source,) = inputs_of(graph.tasks[row.task].inputs["model"][0])["source"]
         then, now = (Granted(**each).part({}) for each in (source, inputs_of(row.task)["day"]))
-        model = Bundle.load(store.path(graph.results[row.task].digest))
+        stored = Bundle.load(store.path(graph.results[row.task].digest))
+        model = from_bundle(steady.METHOD.regressor, stored)
         true = np.hstack([task.labels for task in then.tasks.values()])
         today = health.decoded_tuning(now, partial(decoded, model, then.tasks))
         tunings = health.tuning(then, true), today

@@ -5,8 +5,10 @@ import resource
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
+ROOT = Path(__file__).resolve().parents[1]
 DRIFTLINE = [sys.executable, "-m", "driftline.cli"]
 
 
@@ -35,6 +37,15 @@ def _measure_here(command: list[str]) -> Measured:
         sys.exit(done.stdout)
     peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     return Measured(seconds, peak_mb, done.stdout, usage.ru_utime + usage.ru_stime)
+
+
+def checked_out(commit: str, folder: Path) -> Path:
+    """That commit's files, compiled like ours."""
+    folder.mkdir()
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", folder, ROOT / "src"], check=True)
+    return folder
 
 
 def judge(what: str, value: float, limit: float, unit: str = "") -> bool:

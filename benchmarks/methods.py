@@ -1,14 +1,19 @@
 """Every method on small simulated days, and on ten times their channels, minutes and days.
 
-usage: OMP_NUM_THREADS=1 python benchmarks/methods.py [METHOD...]
+usage: OMP_NUM_THREADS=1 python benchmarks/methods.py [--beside COMMIT] [METHOD...]
 
 Networks have their default sizes, but a twentieth of their steps and epochs. Each case is built
 in a process of its own, through Python. The small ones are then run again by the command line.
+
+With `--beside`, only the small days are run, with three seeds and a fifth of the steps, by this
+code and by that commit's in turn.
 """
 
+import argparse
 import importlib
 import json
 import multiprocessing
+import os
 import resource
 import shutil
 import sys
@@ -18,7 +23,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
-from measure import DRIFTLINE, judge, measure
+from measure import DRIFTLINE, ROOT, checked_out, judge, measure
 
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.sources.stand_ins import eeg
@@ -26,7 +31,7 @@ from driftline.startup import collect_less
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.workspace import store_in
 
-SHORTER = 20
+SHORTER, SHORTER_BESIDE, TURNS = 20, 5, 3
 # Each has a matrix of channels by channels, so ten times as many may cost a hundredfold.
 QUADRATIC = ["cyclegan", "stndt"]
 SIZES = {"small": (1, 1, 1), "channels": (10, 1, 1), "minutes": (1, 10, 1), "days": (1, 1, 10)}
@@ -34,19 +39,21 @@ UNITS, TRIALS, ELECTRODES, EEG_TRIALS = 48, 64, 6, 12  # 2.4 minutes, and 1.6 fo
 DIRECTION = {"direction": {"trial_column": "target_dir"}}
 
 
-def entry(name: str) -> dict:
+def entry(name: str, shorter: int) -> dict:
     own = [each for stage in load_method(name).stages for each in fields(stage.settings)]
     budgets = [each for each in own if each.name.endswith(("steps", "epochs", "cycles"))]
     return {
         name: {
-            f.name: max(f.default // SHORTER, 1)
+            f.name: max(f.default // shorter, 1)
             for f in budgets
             if "rehearsal" in f.metadata and f.default
         }
     }
 
 
-def write_study(folder: Path, size: str, names: list[str]) -> Path:
+def write_study(
+    folder: Path, size: str, names: list[str], shorter: int = SHORTER, seeds: int = 1
+) -> Path:
     """With ten times the days, or people, they are all in the source."""
     (channels, minutes, days), first = SIZES[size], load_method(names[0])
     if first.extra:
@@ -59,7 +66,7 @@ def write_study(folder: Path, size: str, names: list[str]) -> Path:
             "trials": TRIALS * minutes,
             "days": [*range(days + 1)],
         }
-        targets = DIRECTION if not first.predict else {"position": "cursor_pos"}
+        targets = DIRECTION if not first.regressor else {"position": "cursor_pos"}
         data = {
             "source": {"simulator": simulator},
             "targets": targets | (DIRECTION if "stereotype" in names else {}),
@@ -69,7 +76,12 @@ def write_study(folder: Path, size: str, names: list[str]) -> Path:
             "shots": 1 if "direction" in data["targets"] else 8,
             "window": {"from": "go_cue_time"},
         }
-    study = {"data": data, "protocol": protocol, "methods": [*map(entry, names)], "seeds": 1}
+    study = {
+        "data": data,
+        "protocol": protocol,
+        "methods": [entry(each, shorter) for each in names],
+        "seeds": seeds,
+    }
     (path := folder / f"{names[0]}-{size}.yaml").write_text(json.dumps(study))
     return path
 
@@ -106,22 +118,37 @@ def in_python(folder: Path, names: list[str]) -> pd.DataFrame:
     return table
 
 
-def by_command(folder: Path, names: list[str]) -> pd.Series:
+def by_command(folder: Path, names: list[str], **budget: int) -> pd.Series:
     """CPU seconds in each method's stages."""
     groups, seconds = {}, []
     for name in names:
         method = load_method(name)
-        groups.setdefault((method.extra, bool(method.predict), name == "stereotype"), []).append(
+        groups.setdefault((method.extra, bool(method.regressor), name == "stereotype"), []).append(
             name
         )
     for group in groups.values():
-        study = write_study(folder, "small", group)
+        study = write_study(folder, "small", group, **budget)
         whole = measure(*DRIFTLINE, "run", study, "--out", folder / "again").wall_seconds
         print(f"`driftline run` with {len(group)} methods, from {group[0]}: {whole:.0f} s")
         timings = pd.read_csv(folder / "again" / study.stem / "timings.csv")
         seconds.append(timings.groupby("method").cpu_seconds.sum())
         shutil.rmtree(folder / "again")
     return pd.concat(seconds)
+
+
+def beside(commit: str, names: list[str]) -> bool:
+    """Each side's quickest turn counts, since other work on the machine only ever adds time."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_people(folder := Path(scratch))
+        sides, turns = {commit: checked_out(commit, folder / "release"), "now": ROOT}, []
+        for name, code in [*sides.items()] * TURNS:
+            os.environ["PYTHONPATH"] = str(code / "src")
+            turns.append(by_command(folder, names, shorter=SHORTER_BESIDE, seeds=3).rename(name))
+    table = pd.DataFrame(turns).groupby(level=0).min().T.loc[names]
+    table["ratio"] = table["now"] / table[commit]
+    print(table.round(2).to_markdown())
+    timed = table.ratio[table[commit] > 0.1]  # Below that, ratios are noise.
+    return judge(f"The slowest, {timed.idxmax()}", timed.max(), 1.1, " ×")
 
 
 def main(names: list[str]) -> bool:
@@ -149,4 +176,8 @@ def main(names: list[str]) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not main(sys.argv[1:] or [*REGISTRY]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[*REGISTRY])
+    parser.add_argument("--beside", metavar="COMMIT")
+    options = parser.parse_args()
+    sys.exit(not (beside(options.beside, options.names) if options.beside else main(options.names)))

@@ -19,15 +19,14 @@ from measure import judge
 from scipy.ndimage import gaussian_filter1d
 from sklearn.metrics import r2_score
 
-from driftline.methods.spint import AdaptSettings, SpintSettings, decoder, network, train
+from driftline.context import Context
+from driftline.methods.spint import AdaptSettings, SpintSettings, train
+from driftline.methods.spint.adapt import adapt
 from driftline.methods.wiener import WienerSettings
-from driftline.methods.wiener import filter as wiener
+from driftline.methods.wiener import model as wiener
 from driftline.part import Part
-from driftline.training.context import Context
-from driftline.training.layers import Layers
-from driftline.training.optimiser import Adam
-from driftline.training.settings import Exponential
-from driftline.training.streams import Streams
+from driftline.settings.preprocessing import Exponential
+from driftline.training import Adam
 
 CONTEXT, RNG = Context(seeds=(0,)), np.random.default_rng(0)
 M2 = SpintSettings(
@@ -66,25 +65,21 @@ def seconds(work: Callable, repeats: int) -> np.ndarray:
 
 def spint() -> list[bool]:
     part = as_part(RNG.poisson(0.3, (6000, 96)), RNG.normal(size=(6000, 2)).astype("f4"), 0.02)
-    model, streams = train.fit([part], M2, CONTEXT), Streams([0], "cpu", "fit")
-    day, layers = train.Day(part, model, M2, "cpu"), Layers.from_bundle(model, "cpu")
-    optimiser = Adam(layers.starting(), 1e-5)
+    model = train.fit([part], M2, CONTEXT)
+    day, rng = train.Day(part, model, "cpu"), model.generators(CONTEXT, "fit")
+    network = model.load(rng).train()
+    optimiser = Adam(network.parameters(), 1e-5)
 
     def for_each_sample() -> None:
-        x, y = day.crops.draw(streams, M2.windows)
-        runs = (day.run_of_trials(streams) for _ in range(M2.windows))
-        codes = torch.stack(
-            [network.identities(layers, run, day.columns, day.info) for run in runs], 1
-        )
-        z = network.drop_units(x.mT + codes, 1, streams)
-        outputs = network.attend(layers, z, M2.heads, M2.dropout, streams)
-        optimiser.step((outputs - y[:, :, -1]).square().mean(dim=(1, 2)))
+        x, y = day.crops.draw(rng, M2.windows)
+        runs = (day.run_of_trials(rng) for _ in range(M2.windows))
+        codes = torch.stack([network.identities(run, day.columns) for run in runs], dim=1)
+        outputs = network(x + codes.mT, torch.zeros_like(codes[:, 0]))
+        optimiser.minimise((outputs - y[:, :, -1]).square().mean(dim=(1, 2)))
 
-    once = seconds(lambda: optimiser.step(train.loss(layers, day, M2, streams)), 5).min()
+    once = seconds(lambda: optimiser.minimise(train.loss(network, day, rng)), 5).min()
     settings = AdaptSettings(calibration_trials=M2.calibration_trials)
-    step = decoder.stream(
-        decoder.adapt(model, part, settings, CONTEXT), part.channels, 0.02, CONTEXT
-    )
+    step = adapt(model, part, settings, CONTEXT).stream(part.channels, 0.02, CONTEXT)
     steps = 1000 * seconds(lambda: step(part.signal[0]), 500)
     print(f"training step: {once:.2f} s; streaming step: {np.median(steps):.1f} ms")
     return [
@@ -96,7 +91,7 @@ def spint() -> list[bool]:
         judge("streaming step, 99th percentile", np.percentile(steps, 99), 20, " ms"),
         judge(
             "adaptation",
-            seconds(lambda: decoder.adapt(model, part, settings, CONTEXT), 3).max(),
+            seconds(lambda: adapt(model, part, settings, CONTEXT), 3).max(),
             1,
             " s",
         ),
@@ -134,7 +129,7 @@ def filters(path: str | None) -> list[bool]:
 
     def ours(name: str, settings: WienerSettings) -> None:
         model = wiener.fit([as_part(x, y, bin_s)], settings, CONTEXT)
-        found[name] = wiener.predict(model, as_part(test_x, None, bin_s), CONTEXT)[0, TAPS - 1 :]
+        found[name] = model.predict(as_part(test_x, None, bin_s), CONTEXT)[0, TAPS - 1 :]
 
     same = WienerSettings(
         smoothing=Exponential(tau_ms=tau_ms, length_ms=tau_ms), taps=TAPS, folds=5, robust=False

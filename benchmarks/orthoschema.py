@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 from measure import judge
 
-from driftline.methods.multitask import train, transfer
+from driftline.context import Checkpoints, Context
+from driftline.methods.multitask import adapt, train
 from driftline.methods.orthoschema import OrthoSettings, SelectiveSettings
 from driftline.part import Part
-from driftline.training.context import Checkpoints, Context
 
 CONTEXT = Context(seeds=(0,))
 ROUNDS = 7
@@ -65,7 +65,7 @@ def main() -> bool:
                 random_day("c", units, bins, shots=16),
             )
             start = time.perf_counter()
-            transfer.adapt(model, day, SelectiveSettings(), CONTEXT)
+            adapt.adapt(model, day, SelectiveSettings(), CONTEXT)
             met.append(judge("  adapting", time.perf_counter() - start, 10, " s"))
     return all(met)
 

@@ -14,11 +14,13 @@ import torch
 from measure import judge
 from torch import nn
 
+from driftline.context import Context
 from driftline.methods.backbones.base import Shape
 from driftline.methods.backbones.eegnet import FILTERS, MAPS, EEGNet
-from driftline.methods.restl import Calibration, Disentangling, calibration, network
+from driftline.methods.restl import Calibration, Disentangling
+from driftline.methods.restl.adapt import synthesised
+from driftline.methods.restl.model import Disentangled, fit
 from driftline.part import Part
-from driftline.training.context import Context
 
 CONTEXT, RATE, LENGTH = Context(seeds=(0,)), 80, 240
 CASES = [("eegnet", 64, 15, 2), ("eegnet", 22, 12, 4), ("conformer", 64, 6, 2)]
@@ -37,23 +39,24 @@ def person(seed: int, channels: int, classes: int, trials: int = 48) -> Part:
     return replace(task, rest=at_rest).with_classes([*map(str, of_trials)], names[:classes])
 
 
-def timed_synthesis(net: network.Disentangled, rest: torch.Tensor, settings: Calibration) -> tuple:
+def timed_synthesis(net: Disentangled, rest: torch.Tensor, settings: Calibration) -> tuple:
     start = time.process_time()
-    made = calibration.synthesised(net, 0, rest, settings).signal
+    made = synthesised(net, 0, rest, settings).signal
     return time.process_time() - start, made
 
 
-def synthesis(backbone: str, channels: int, pieces: int, classes: int) -> bool:
+def synthesis(backbone: str, channels: int, excerpts: int, classes: int) -> bool:
     *source, new = (person(seed, channels, classes) for seed in range(5))
-    model = network.fit(source, Disentangling(backbone=backbone, epochs=10), CONTEXT)
-    (net,) = network.members_of(model, CONTEXT).each
-    rest = torch.tensor(network.rest_pieces(model, new.rest))
+    model = fit(source, Disentangling(backbone=backbone, epochs=10), CONTEXT)
+    (net,) = model.network(CONTEXT)
+    rest = model.rests(new.rest, "cpu")
     (alone, one), (chunked, other) = (
-        timed_synthesis(net, rest[:pieces], each) for each in (Calibration(chunk=1), Calibration())
+        timed_synthesis(net, rest[:excerpts], each)
+        for each in (Calibration(chunk=1), Calibration())
     )
-    print(f"\n{backbone}, {channels} channels, {pieces} pieces of rest, {classes} classes:")
+    print(f"\n{backbone}, {channels} channels, {excerpts} excerpts of rest, {classes} classes:")
     print(f"  {chunked:.1f} s against {alone:.1f} s")
-    change = (other - rest[:pieces].repeat_interleave(classes, dim=0)).std()
+    change = (other - rest[:excerpts].repeat_interleave(classes, dim=0)).std()
     return all(
         [
             judge("  time, as a share", chunked / alone, 0.5),

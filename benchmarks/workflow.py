@@ -7,14 +7,12 @@ import json
 import os
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import DRIFTLINE, judge, measure
+from measure import DRIFTLINE, ROOT, checked_out, judge, measure
 
-ROOT = Path(__file__).resolve().parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
 REPEATS = 2
 
@@ -55,12 +53,7 @@ def dry_runs(folder: Path) -> list[bool]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        (release := Path(scratch, "release")).mkdir()
-        archive = subprocess.check_output(["git", "archive", sys.argv[1]], cwd=ROOT)
-        subprocess.run(["tar", "-x"], input=archive, cwd=release, check=True)
-        subprocess.run(
-            [sys.executable, "-m", "compileall", "-q", release, ROOT / "src"], check=True
-        )
+        release = checked_out(sys.argv[1], Path(scratch, "release"))
         met = dry_runs(Path(scratch))
         for study in ["demo", *(str(Path(each).resolve()) for each in sys.argv[2:])]:
             met += beside(release, study, Path(scratch))
