@@ -43,15 +43,18 @@ def test_nor_does_a_step_of_a_stack_of_unequal_days(stage, transfers):
     )
 
 
-def test_methods_and_training_import_on_a_bare_image():
+def test_methods_and_what_they_are_built_from_import_on_a_bare_image():
     absent = ["snakemake", "zarr", "pynwb", "xarray", "h5py", "pydantic", "dandi", "rich", "typer"]
+    tops = [f"driftline.{x}" for x in ("methods", "nn", "training", "preprocessing", "linear")]
     code = (
         f"import importlib, pkgutil, sys; sys.modules.update(dict.fromkeys({absent}))\n"
-        "for top in map(importlib.import_module, ['driftline.methods', 'driftline.training']):\n"
+        f"for top in map(importlib.import_module, {tops}):\n"
         "    for each in pkgutil.walk_packages(top.__path__, top.__name__ + '.'):\n"
         "        print(importlib.import_module(each.name).__name__)"
     )
-    assert "unspc.refine" in subprocess.check_output([sys.executable, "-c", code], text=True)
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "driftline.methods.unspc.cycling" in imported
+    assert {".".join(name.split(".")[:2]) for name in imported} == set(tops)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")

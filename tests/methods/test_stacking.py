@@ -21,8 +21,8 @@ from driftline.bundle import Bundle
 from driftline.conformance.problem import easy_day, tuned_counts
 from driftline.errors import InputError
 from driftline.methods.registry import load_method
-from driftline.training.sizes import Sizes
-from driftline.training.streams import Streams
+from driftline.models.storage import to_bundle
+from driftline.nn import Generators
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.jobs import plan_jobs
 from driftline.workflow.publish import publish
@@ -33,8 +33,9 @@ from driftline.workflow.workspace import Workspace
 def assert_together_as_alone(stage, cases):
     function = pkgutil.resolve_name(stage.function)
     together = function.together([function.prepare(*case) for case in cases], CONTEXT)
+    together = [*map(to_bundle, together)]
     for model, case in zip(together, cases, strict=True):
-        alone = function(*case)
+        alone = to_bundle(function(*case))
         assert (model.info, model.arrays.keys()) == (alone.info, alone.arrays.keys())
         for name, array in alone.arrays.items():
             np.testing.assert_allclose(model.arrays[name], array, atol=2e-4, err_msg=name)
@@ -57,9 +58,9 @@ def test_stacked_variants_and_days_train_as_they_do_alone(stage):
 def test_days_of_unequal_length_keep_their_own_samples_and_steps(stage, monkeypatch):
     def draw(self, shape, dtype, fill, *bounds):
         """Numbers that depend on their place alone, and not on what was drawn before."""
-        rows = torch.empty(len(self.generators), 1 << 15, dtype=dtype)
-        for row, stream in zip(rows, self.generators, strict=True):
-            generator = torch.Generator().manual_seed(stream.initial_seed())
+        rows = torch.empty(len(self._generators), 1 << 15, dtype=dtype)
+        for row, own in zip(rows, self._generators, strict=True):
+            generator = torch.Generator().manual_seed(own.initial_seed())
             fill(row, *(bounds if len(bounds) != 1 else [2**62]), generator=generator)
         values = rows[:, : math.prod(shape)].reshape(-1, *shape).clone()
         return values % bounds[0] if len(bounds) == 1 else values
@@ -68,16 +69,8 @@ def test_days_of_unequal_length_keep_their_own_samples_and_steps(stage, monkeypa
     cases.append(arguments(stage, easy_day(4, 60)))  # shorter than a batch
     if "first_share" in stage.stacks:
         cases.append(arguments(stage, easy_day(5, 400), first_share=0.7, share_step=0.1))
-    monkeypatch.setattr(Streams, "_draw", draw)
+    monkeypatch.setattr(Generators, "_draw", draw)
     assert_together_as_alone(stage, cases)
-
-
-def test_each_member_draws_evenly_from_its_own_samples():
-    streams, sizes = Streams([0, 1], "cpu", "test", cases=2), Sizes([7, 7, 10, 10], "cpu")
-    drawn, batches = streams.integers(sizes, 20_000), streams.batches(sizes, 1)
-    for member, size in enumerate([7, 7, 10, 10]):
-        np.testing.assert_allclose(np.bincount(drawn[member]) / 20_000, [1 / size] * size, rtol=0.1)
-        assert sorted(batches[:size, member, 0].tolist()) == list(range(size))
 
 
 @each(TRAINING)
@@ -87,7 +80,7 @@ def test_training_resumes_to_the_same_bytes(stage, tmp_path, monkeypatch):
         lambda context: function(*given, context), tmp_path / "checkpoint", monkeypatch
     )
     assert stops == 3 * (2 if stage.function.endswith("with_shots") else 1)  # loops
-    np.testing.assert_equal(model.arrays, function(*given, CONTEXT).arrays)
+    np.testing.assert_equal(vars(to_bundle(model)), vars(to_bundle(function(*given, CONTEXT))))
 
 
 def test_stacks_of_two_shapes_resume_from_one_checkpoint(tmp_path, monkeypatch):
@@ -99,7 +92,7 @@ def test_stacks_of_two_shapes_resume_from_one_checkpoint(tmp_path, monkeypatch):
     )
     assert stops == 2 + 2
     for model, unbroken in zip(models, function.together(cases, CONTEXT), strict=True):
-        np.testing.assert_equal(model.arrays, unbroken.arrays)
+        np.testing.assert_equal(vars(to_bundle(model)), vars(to_bundle(unbroken)))
 
 
 def test_a_checkpoint_carries_its_time_and_a_damaged_one_is_ignored(tmp_path):

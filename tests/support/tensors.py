@@ -20,6 +20,12 @@ def as_torch_linear(layer, member):
     return plain
 
 
+def as_torch_lstm(layer, member):
+    plain = nn.LSTM(layer.weight_ih.shape[2], layer.width, batch_first=True)
+    plain.load_state_dict({f"{name}_l0": each[member] for name, each in layer.state_dict().items()})
+    return plain
+
+
 def as_torch_modules(network, member, activation=nn.ReLU):
     """One member of an `MLP`, as (f, h∘f)."""
     f = [x for layer in network.hidden for x in (as_torch_linear(layer, member), activation())]
