@@ -20,8 +20,8 @@ from driftline.conformance.problem import SOURCE, TEST, Trained, tuned_counts
 from driftline.conformance.report import run_of
 from driftline.errors import InputError
 from driftline.methods.own import objects
-from driftline.training import frontend
-from driftline.training.settings import Unsmoothed
+from driftline.methods.regressor import Regressor
+from driftline.preprocessing import Labels, Preprocessor
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.workspace import store_in
 
@@ -277,14 +277,10 @@ def test_an_estimator_of_one_output_is_fitted_for_each_with_its_arguments_typed(
     found = Trained(
         run_of({"svr": entry | {"taps": 1, "smoothing": {"kind": "none"}, "access": "zero-shot"}})
     )
-    model = frontend.fit_frontend([SOURCE], Unsmoothed())
-    (x, y), svr = frontend.samples(model, [SOURCE]), SVR(C=0.1, gamma=0.05, shrinking=False)
-    expected = np.transpose(
-        [svr.fit(x, each).predict(frontend.inputs(model, TEST)) for each in y.T]
-    )
-    np.testing.assert_allclose(
-        found.outputs[0], frontend.in_target_unit(model, expected), atol=1e-4
-    )
+    model = Regressor(inputs=Preprocessor().fit([SOURCE]), labels=Labels.fit([SOURCE]))
+    (x, y), svr = model.samples([SOURCE]), SVR(C=0.1, gamma=0.05, shrinking=False)
+    expected = np.transpose([svr.fit(x, each).predict(model.inputs(TEST)) for each in y.T])
+    np.testing.assert_allclose(found.outputs[0], model.labels.in_unit(expected, ""), atol=1e-4)
 
 
 def test_null_is_a_value_and_a_pipelines_steps_get_the_seeds(own):

@@ -7,7 +7,6 @@ from support.methods import apply, trained
 from support.reaches import TARGETS, write_day
 
 from driftline.conformance.problem import SOURCE, TEST, as_classes
-from driftline.methods.registry import load_method
 from driftline.workflow.graph.expand import expand_file
 
 
@@ -18,7 +17,7 @@ def test_lda_is_scikit_learns_on_mean_square_roots():
 
     reference = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
     expected = reference.fit(means(SOURCE), as_classes(SOURCE).classes).predict_proba(means(TEST))
-    found = apply(load_method("lda").classify, trained("lda", "zero-shot"))
+    found = apply(trained("lda", "zero-shot").classify)
     np.testing.assert_allclose(found[0], expected, atol=1e-3)
 
 

@@ -17,15 +17,17 @@ from torch import nn
 from torch.nn import functional
 
 from driftline.bundle import Bundle
+from driftline.context import Context
 from driftline.errors import DeclinedError
 from driftline.methods.backbones import BACKBONES, base, conformer, eegnet, gcram, hscnn, jeon
 from driftline.methods.backbones.min2net import triplet_loss
-from driftline.methods.bcm.network import Corrected
+from driftline.methods.backbones.model import reseed
 from driftline.methods.registry import load_method
-from driftline.methods.restl import Calibration, Disentangling, calibration, losses, network
+from driftline.methods.restl import Calibration, Disentangling, losses
+from driftline.methods.restl import adapt as calibration
+from driftline.models.storage import from_bundle, to_bundle
 from driftline.part import Part
-from driftline.training import learners, waveforms
-from driftline.training.context import Context
+from driftline.preprocessing.waveforms import Epocher, unit_rms
 
 CHANNELS = tuple(f"electrode {name}" for name in ("C3", "CZ", "C4", "PZ"))
 RATE, LENGTH = 80, 200
@@ -33,20 +35,20 @@ ONE, TWO = Context(seeds=(1,)), Context(seeds=(0, 1))
 NETWORKS = [name for name in FOR_EEG if load_method(name).trains]
 
 
-def stretches(pieces):
-    starts = pieces.shape[1] * np.arange(len(pieces))
-    spans = np.column_stack([starts, starts + pieces.shape[1]])
-    signal = (1e-5 * pieces).reshape(-1, len(CHANNELS)).astype(np.float32)
+def stretches(excerpts):
+    starts = excerpts.shape[1] * np.arange(len(excerpts))
+    spans = np.column_stack([starts, starts + excerpts.shape[1]])
+    signal = (1e-5 * excerpts).reshape(-1, len(CHANNELS)).astype(np.float32)
     return Part(signal=signal, channels=CHANNELS, bin_s=1 / RATE, segments=spans, windows=spans)
 
 
 def person(seed, trials=20):
     """A 10 Hz rhythm over noise: at C3 for one class, and at C4 for the other."""
     rng, classes = np.random.default_rng(seed), np.arange(trials) % 2
-    pieces, rest = rng.normal(size=(trials, LENGTH, 4)), rng.normal(size=(3, LENGTH, 4))
+    excerpts, rest = rng.normal(size=(trials, LENGTH, 4)), rng.normal(size=(3, LENGTH, 4))
     rhythm = 3 * np.sin(2 * np.pi * 10 * np.arange(LENGTH) / RATE)
-    pieces[np.arange(trials), :, 2 * classes] += rhythm
-    part = replace(stretches(pieces), rest=stretches(rest))
+    excerpts[np.arange(trials), :, 2 * classes] += rhythm
+    part = replace(stretches(excerpts), rest=stretches(rest))
     return part.with_classes([*map(str, classes)], ["0", "1"])
 
 
@@ -71,20 +73,20 @@ def adapt(run, model, context, rest=NEW.rest):
     return pkgutil.resolve_name(run.adaptation.function)(model, rest, run.adapt_settings, context)
 
 
-def classify(run, model, context=ONE, part=UNLABELLED):
-    return pkgutil.resolve_name(run.method.classify)(model, part, context)
+def classify(model, context=ONE, part=UNLABELLED):
+    return model.classify(part, context)
 
 
 @cache
 def trained(name):
     run = quick_run(name)
-    return run, adapt(run, fit(run, ONE), ONE)
+    return adapt(run, fit(run, ONE), ONE)
 
 
 @pytest.mark.parametrize("name", FOR_EEG)
 class TestEveryMethod:
     def test_learns_an_easy_problem(self, name):
-        chances = classify(*trained(name))
+        chances = classify(trained(name))
         np.testing.assert_allclose(chances.sum(axis=2), 1, atol=1e-5)
         assert (chances.argmax(axis=2) == NEW.classes).mean() > 0.9
 
@@ -93,17 +95,18 @@ class TestEveryMethod:
         signal = np.zeros_like(NEW.signal)
         signal[start:stop] = NEW.signal[start:stop, ::-1]
         found = classify(
-            *trained(name), part=replace(UNLABELLED, signal=signal, channels=CHANNELS[::-1])
+            trained(name), part=replace(UNLABELLED, signal=signal, channels=CHANNELS[::-1])
         )
-        np.testing.assert_allclose(found[:, 3], classify(*trained(name))[:, 3], atol=1e-5)
+        np.testing.assert_allclose(found[:, 3], classify(trained(name))[:, 3], atol=1e-5)
         assert np.isfinite(found).all()  # The other trials are flat.
 
     def test_a_seed_alone_decides_its_result(self, name, tmp_path):
         run = quick_run(name, epochs=1)
         with torch.device("meta"):  # A tensor made without a device lands here, and cannot mix.
-            adapt(run, fit(run, TWO), TWO).save(tmp_path / "model")
-            both = classify(run, Bundle.load(tmp_path / "model"), TWO)
-        np.testing.assert_array_equal(both[1], classify(run, adapt(run, fit(run, ONE), ONE))[0])
+            to_bundle(adapt(run, fit(run, TWO), TWO)).save(tmp_path / "model")
+            stored = from_bundle(run.method.classifier, Bundle.load(tmp_path / "model"))
+            both = classify(stored, TWO)
+        np.testing.assert_array_equal(both[1], classify(adapt(run, fit(run, ONE), ONE))[0])
         assert np.array_equal(*both) != run.method.trains
 
 
@@ -121,7 +124,7 @@ def test_training_resumes_to_the_same_bytes(name, tmp_path, monkeypatch):
         lambda context: fit(run, context), tmp_path / "checkpoint", monkeypatch
     )
     assert stops == 3
-    np.testing.assert_equal(model.arrays, fit(run, TWO).arrays)
+    np.testing.assert_equal(model.weights, fit(run, TWO).weights)
 
 
 @pytest.mark.parametrize(
@@ -130,20 +133,20 @@ def test_training_resumes_to_the_same_bytes(name, tmp_path, monkeypatch):
 def test_bcm_and_restl_go_over_any_backbone_and_heed_the_rest(name, backbone):
     run = quick_run(name, backbone=backbone, epochs=1, batch=32)
     model = fit(run, ONE)
-    before = {key: array.copy() for key, array in model.arrays.items()}
-    one, other = (classify(run, adapt(run, model, ONE, each.rest)) for each in SOURCES)
+    before = {key: array.copy() for key, array in model.weights.items()}
+    one, other = (classify(adapt(run, model, ONE, each.rest)) for each in SOURCES)
     assert np.isfinite(one).all()
     assert not np.array_equal(one, other)
-    np.testing.assert_equal(model.arrays, before, err_msg="adapt changed the shared fit")
+    np.testing.assert_equal(model.weights, before, err_msg="adapt changed the shared fit")
 
 
 def test_the_epoch_that_validates_best_is_kept():
     """Validation has the wrong labels, so every epoch after the first is worse."""
     sources = [replace(p, classes=np.r_[p.classes[:16], 1 - p.classes[16:]]) for p in SOURCES]
     short, long = (fit(quick_run("eegnet", epochs=n, anneal=False), ONE, sources) for n in (4, 8))
-    np.testing.assert_equal(short.arrays, long.arrays)
+    np.testing.assert_equal(short.weights, long.weights)
     last = fit(quick_run("eegnet", anneal=False, validation_share=0), ONE, sources)
-    assert last.arrays["weights/stem.1.num_batches_tracked"] == 6 * 5
+    assert last.weights["0.stem.1.num_batches_tracked"] == 6 * 5
 
 
 def test_unfit_problems_are_declined():
@@ -158,12 +161,8 @@ def test_unfit_problems_are_declined():
 def test_short_rest_is_mirrored_and_long_rest_is_cut_from_its_end():
     signal, spans = np.arange(12, dtype=np.float32)[:, None], np.array([[0, 3], [3, 12]])
     rest = Part(signal=signal, channels=("a",), bin_s=1, segments=spans, windows=spans)
-    model = Bundle(info={"length": 4, "channels": ["a"], "smoothing": {"kind": "none"}})
-    assert waveforms.rests(model, rest)[:, 0].tolist() == [
-        [0, 1, 2, 1],
-        [4, 5, 6, 7],
-        [8, 9, 10, 11],
-    ]
+    epocher = Epocher(channels=("a",), length=4, rate_hz=1, classes=2)
+    assert epocher.rests(rest)[:, 0].tolist() == [[0, 1, 2, 1], [4, 5, 6, 7], [8, 9, 10, 11]]
 
 
 @pytest.fixture
@@ -254,12 +253,10 @@ def test_min2nets_triplets_are_torchs():
 
 
 def test_bcm_takes_off_what_the_first_minute_of_rest_predicts(signal):
-    run, model = trained("eegnet-bcm")
+    run, model = quick_run("eegnet-bcm"), trained("eegnet-bcm")
     rest = stretches(np.random.default_rng(0).normal(size=(30, LENGTH, 4)))
-    (net,) = (
-        learners.Members(lambda: Corrected(model), ONE).loaded(adapt(run, model, ONE, rest)).each
-    )
-    minute = torch.tensor(waveforms.standardised(waveforms.rests(model, rest)[:24]))
+    (net,) = adapt(run, model, ONE, rest).network(ONE)
+    minute = torch.tensor(unit_rms(model.epocher.rests(rest)[:24]))
     baseline = net.baseline(net.features(minute).mean(dim=(0, 2)))
     expected = net.head(net.features(signal.float()) - baseline[:, None])
     torch.testing.assert_close(net(signal.float()), expected)
@@ -286,9 +283,10 @@ def test_restls_subject_loss():
 
 def test_restls_whole_loss_and_its_prototypes_step(signal):
     rest, signal = torch.randn(2, 1, 4, LENGTH), signal.float()
-    batch = learners.Waveforms(signal, torch.tensor([0, 1] * 3), torch.tensor([0, 0, 1] * 2))
-    settings, rests = Disentangling(prototype_rate=0.25), network.Rests(rest.numpy(), "cpu")
-    net = network.InTraining(trained("eegnet-restl")[1], rests, settings).eval()
+    batch = base.Trials(signal, torch.tensor([0, 1] * 3), torch.tensor([0, 0, 1] * 2))
+    model = replace(trained("eegnet-restl"), settings=Disentangling(prototype_rate=0.25))
+    (net,) = model.network(ONE)
+    net.rests = base.Rests([*rest])
     before, found, at_rest = (
         net.prototypes.clone(),
         *map(net.outputs, (signal, rest[batch.people, 0])),
@@ -305,7 +303,7 @@ def test_restls_whole_loss_and_its_prototypes_step(signal):
 
 @pytest.mark.parametrize("name", ["eegnet-restl", "conformer-restl"])
 def test_synthesis_in_chunks_is_eq_5_solved_one_signal_at_a_time(name, signal):
-    net = network.members_of(trained(name)[1], ONE).each[0].double()
+    net = trained(name).network(ONE)[0].double()
     made = calibration.synthesised(net, 0, signal[:2], Calibration(synthesis_steps=12, chunk=3))
     assert made.classes.tolist() == [0, 1, 0, 1]
     for found, (rest, wanted) in zip(made.signal, product(signal[:2, None], (0, 1)), strict=True):
@@ -326,7 +324,7 @@ def test_synthesis_in_chunks_is_eq_5_solved_one_signal_at_a_time(name, signal):
 
 @pytest.mark.parametrize("start", ["rest", "noise"])
 def test_made_signals_take_on_their_class(start, signal):
-    (net,) = network.members_of(trained("eegnet-restl")[1], ONE).each
+    (net,) = trained("eegnet-restl").network(ONE)
     made = calibration.synthesised(net, 0, signal[:3].float(), Calibration(start_from=start))
     assert net(made.signal).argmax(dim=1).tolist() == made.classes.tolist()
 
@@ -334,25 +332,25 @@ def test_made_signals_take_on_their_class(start, signal):
 @pytest.mark.parametrize("moments", [True, False])
 def test_adaptation_is_eq_6(moments):
     model, settings = (
-        trained("eegnet-restl")[1],
+        trained("eegnet-restl"),
         Calibration(synthesis_steps=3, adapt_moments=moments),
     )
-    (net,), (source,) = (network.members_of(model, ONE).each for _ in range(2))
-    rest = torch.tensor(network.rest_pieces(model, NEW.rest))
+    (net,), (source,) = (model.network(ONE) for _ in range(2))
+    rest = model.rests(NEW.rest, "cpu")
     made, optimiser = (
         calibration.synthesised(source, 1, rest, settings),
-        torch.optim.Adam(net.parameters(), 5e-5),
+        torch.optim.Adam(net.requires_grad_().parameters(), 5e-5),
     )
     for each in net.train().modules():
         if isinstance(each, nn.BatchNorm1d):
             each.train(moments)
     for epoch in range(10):
-        learners.reseed(1, f"epoch {epoch}")
+        reseed(1, f"epoch {epoch}")
         rows = torch.randperm(len(made.signal))
         optimiser.zero_grad()
         functional.cross_entropy(net(made.signal[rows]), made.classes[rows]).backward()
         optimiser.step()
-    (found,) = network.members_of(calibration.adapt(model, NEW.rest, settings, ONE), ONE).each
+    (found,) = calibration.adapt(model, NEW.rest, settings, ONE).network(ONE)
     torch.testing.assert_close(found.state_dict(), net.state_dict())
     assert (found.head[1].weight - source.head[1].weight).abs().max() > 1e-4
 
@@ -368,4 +366,4 @@ def test_riemann_is_logistic_regression_on_the_logarithms_of_whitened_covariance
 
     x, classes = np.vstack([*map(features, SOURCES)]), np.hstack([p.classes for p in SOURCES])
     expected = LogisticRegression().fit(x, classes).predict_proba(features(NEW))
-    np.testing.assert_allclose(classify(*trained("riemann"))[0], expected, atol=1e-3)
+    np.testing.assert_allclose(classify(trained("riemann"))[0], expected, atol=1e-3)

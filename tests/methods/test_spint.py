@@ -8,49 +8,49 @@ import torch
 from scipy.interpolate import CubicSpline
 from sklearn.metrics import r2_score
 from support.methods import apply, run_of
-from support.tensors import fixed_normal
+from support.tensors import as_torch_linear, fixed_normal, generators, normal
 from torch import nn
 
 from driftline.conformance.problem import SEEDS, easy_day
-from driftline.methods.spint import SpintSettings, decoder, network, train, units
-from driftline.training.context import Context
-from driftline.training.streams import Streams
+from driftline.context import Context
+from driftline.methods.spint import SpintSettings, train, units
+from driftline.methods.spint.adapt import adapt
+from driftline.methods.spint.model import Spint, drop_units
 
 CONTEXT = Context(seeds=SEEDS)
 SMALL = SpintSettings(width=12, heads=3, feed_forward=10, trial_points=6)
 
 
-def linear(layers, name):
-    return lambda x: x @ layers[f"{name}.weight"][1] + layers[f"{name}.bias"][1, 0]
+def linear(layer):
+    return as_torch_linear(layer, 1)
 
 
-def mlp(layers, name, depth, x):
+def mlp(layers, depth, x):
     for index in range(depth):
-        x = linear(layers, f"{name}.{index}")(x.relu() if index else x)
+        x = linear(layers[2 * index])(x.relu() if index else x)
     return x
 
 
-@pytest.fixture
-def layers():
-    layers = network.initial(SMALL, 5, 4, Streams(SEEDS, "cpu", "test"))
-    for name in [name for name in layers if "norm" in name]:
-        layers[name] = layers[name] + fixed_normal(2, 1, 12) / 3
-    return layers
+def network_of(**settings):
+    network = Spint(5, 4, replace(SMALL, **settings), generators(*SEEDS))
+    for seed, each in enumerate(
+        [*network.first_norm.parameters(), *network.second_norm.parameters()]
+    ):
+        each.data += normal(seed, 2, 1, 12) / 3
+    return network.requires_grad_(False).eval()
 
 
-def test_eq_1(layers):
-    trials, info = fixed_normal(2, 3, 7, 6), {"identity": "context", "standardise": False}
-    found = network.identities(layers, trials, torch.arange(7), info)
+def test_eq_1():
+    network, trials = network_of(standardise=False), fixed_normal(2, 3, 7, 6)
+    found = network.identities(trials, torch.arange(7))
     for unit in range(7):
-        pooled = sum(mlp(layers, "phi", 3, trial[unit]) for trial in trials[1]) / 3
-        torch.testing.assert_close(found[1, unit], mlp(layers, "psi", 3, pooled))
+        pooled = sum(mlp(network.phi, 3, trial[unit]) for trial in trials[1]) / 3
+        torch.testing.assert_close(found[1, unit], mlp(network.psi, 3, pooled))
 
 
-def test_the_ablations_codes(layers):
+def test_the_ablations_codes():
     none, absolute = (
-        network.identities(
-            layers, fixed_normal(2, 3, 2, 6), torch.tensor([0, 3]), {"identity": kind}
-        )
+        network_of(identity=kind).identities(fixed_normal(2, 3, 2, 6), torch.tensor([0, 3]))
         for kind in ("none", "absolute")
     )
     slow, slower = 3 / 10_000**0.4, 3 / 10_000**0.8
@@ -59,34 +59,30 @@ def test_the_ablations_codes(layers):
     assert not none.any()
 
 
-def test_eq_3_equals_torchs_attention(layers):
-    def norm(name, x):
-        weight, bias = (layers[f"{name}.{part}"][1, 0] for part in ("weight", "bias"))
-        return nn.functional.layer_norm(x, [12], weight, bias)
+def test_eq_2_and_3_equal_torchs_attention():
+    def norm(layer, x):
+        return nn.functional.layer_norm(x, [12], layer.weight[1, 0], layer.bias[1, 0])
 
-    attention = nn.MultiheadAttention(12, 3, batch_first=True).requires_grad_(False)
+    net, attention = network_of(), nn.MultiheadAttention(12, 3, batch_first=True)
+    attention.requires_grad_(False).out_proj = linear(net.mix)
     attention.in_proj_weight[:] = torch.cat(
-        [layers[f"{n}.weight"][1].T for n in ("query", "key", "value")]
+        [each[1].T for each in (net.query.weight, net.key, net.value.weight)]
     )
     attention.in_proj_bias[:] = torch.cat(
-        [layers["query.bias"][1, 0], fixed_normal(12), layers["value.bias"][1, 0]]
+        [net.query.bias[1, 0], fixed_normal(12), net.value.bias[1, 0]]
     )
-    attention.out_proj.weight[:], attention.out_proj.bias[:] = (
-        layers["mix.weight"][1].T,
-        layers["mix.bias"][1, 0],
-    )
-    z = 5 * fixed_normal(2, 9, 7, 5)
-    queries = mlp(layers, "read_in", 2, layers["queries"][1]).expand(9, -1, -1)
-    keys = norm("first_norm", mlp(layers, "read_in", 2, z[1]))
-    u = queries + attention(norm("first_norm", queries), keys, keys)[0]
-    v = u + linear(layers, "narrow")(linear(layers, "widen")(norm("second_norm", u)).relu())
-    torch.testing.assert_close(network.attend(layers, z, 3)[1], linear(layers, "out")(v)[..., 0])
+    x, identities = 5 * fixed_normal(2, 9, 5, 7), normal(1, 2, 7, 5)
+    queries = mlp(net.read_in, 2, net.queries[1]).expand(9, -1, -1)
+    keys = norm(net.first_norm, mlp(net.read_in, 2, x[1].mT + identities[1]))
+    u = queries + attention(norm(net.first_norm, queries), keys, keys)[0]
+    v = u + linear(net.narrow)(linear(net.widen)(norm(net.second_norm, u)).relu())
+    torch.testing.assert_close(net(x, identities)[1], linear(net.head)(v)[..., 0])
 
 
 def test_dynamic_dropout_has_one_rate_a_batch_and_zeroes_whole_units():
-    streams, rates = Streams([0], "cpu", "test"), []
+    rng, rates = generators(0), []
     for _ in range(200):
-        z = network.drop_units(torch.ones(1, 50, 40, 3), 1.0, streams)
+        z = drop_units(torch.ones(1, 50, 40, 3), 1.0, rng)
         assert (z == z[..., :1]).all()
         rates.append((z == 0).float().mean().item())
         assert rates[-1] > 0.95 or 1 - 1 / z.max().item() == pytest.approx(rates[-1], abs=0.05)
@@ -94,9 +90,9 @@ def test_dynamic_dropout_has_one_rate_a_batch_and_zeroes_whole_units():
 
 
 def test_trials_are_resampled_by_a_cubic_spline():
-    piece = np.random.default_rng(0).poisson(3, (9, 2))
-    expected = CubicSpline(np.arange(9), piece)(np.linspace(0, 8, 30))
-    np.testing.assert_allclose(units.resampled(piece, 30), expected, atol=1e-9)
+    trial = np.random.default_rng(0).poisson(3, (9, 2))
+    expected = CubicSpline(np.arange(9), trial)(np.linspace(0, 8, 30))
+    np.testing.assert_allclose(units.resampled(trial, 30), expected, atol=1e-9)
 
 
 def test_chunks_centre_on_the_populations_events():
@@ -118,8 +114,8 @@ def test_permuting_renaming_or_padding_the_units_changes_nothing(standardise, ma
     )
 
     def decoded(change):
-        adapted = decoder.adapt(model, change(days[1]), run.adapt_settings, CONTEXT)
-        return apply(run.method.predict, adapted, change(days[2]))
+        adapted = adapt(model, change(days[1]), run.adapt_settings, CONTEXT)
+        return apply(adapted.predict, change(days[2]))
 
     def shuffled(day):
         signal = np.pad(day.signal, ((0, 0), (0, 5)))[:, order]
@@ -137,8 +133,8 @@ def test_it_learns_units_that_differ_in_rate_and_finds_them_in_another_order():
     )
     calibration, test = (replace(day, signal=day.signal[:, ::-1]) for day in later)
     model = train.fit([source], run.fit_settings, CONTEXT)
-    adapted = decoder.adapt(model, calibration, run.adapt_settings, CONTEXT)
-    for predictions in apply(run.method.predict, adapted, test):
+    adapted = adapt(model, calibration, run.adapt_settings, CONTEXT)
+    for predictions in apply(adapted.predict, test):
         assert r2_score(test.labels[test.labelled], predictions[test.labelled]) > 0.6
 
 
@@ -146,11 +142,14 @@ def test_adapting_changes_no_weight_and_honours_its_settings():
     run, day = run_of("spint", "unlabelled", steps=2), easy_day(1)
     fewer = replace(easy_day(2), signal=day.signal[:, :7], channels=tuple("abcdefg"))
     model = train.fit([easy_day(0), fewer], run.fit_settings, CONTEXT)
+    before = {name: array.copy() for name, array in model.weights.items()}
     settings = replace(run.adapt_settings, population=0.5, calibration_trials=3)
-    adapted = decoder.adapt(model, day, settings, CONTEXT)
-    assert all(adapted.arrays[name] is array for name, array in model.arrays.items())
-    assert adapted.arrays["identities"].shape[:2] == (2, 6)
-    assert len(units.trials(adapted, day, 3)) == 3
+    adapted = adapt(model, day, settings, CONTEXT)
+    np.testing.assert_equal(adapted.weights, before)
+    assert adapted.identities.shape[:2] == (2, 6)
+    assert len(units.Units(day, model.settings, 0.5).trials(3)) == 3
+    from_all = adapt(model, day, replace(settings, calibration_trials=50), CONTEXT)
+    assert not np.allclose(from_all.identities, adapted.identities)
 
 
 def test_short_segments_keep_their_even_chunks():

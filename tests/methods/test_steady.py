@@ -8,14 +8,18 @@ import pytest
 import torch
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
-from torch.distributions import MultivariateNormal, kl_divergence
+from support.tensors import generators
 
 from driftline.conformance.problem import easy_day, tuned_counts
-from driftline.methods.steady import Realigning, SteadySettings, decode, network, realign, train
-from driftline.methods.steady.rivals import Refining, refine
-from driftline.training.context import Context
-from driftline.training.layers import Layers
-from driftline.training.streams import Streams
+from driftline.context import Context
+from driftline.methods.steady import Realigning, SteadySettings, train
+from driftline.methods.steady import adapt as realign
+from driftline.methods.steady.model import Steady
+from driftline.methods.steady.rivals import Refining
+from driftline.methods.steady.rivals.unspc import CropDomains
+from driftline.methods.unspc.selection import pseudo_label, select
+from driftline.models.storage import to_bundle
+from driftline.training.mean_teacher import MeanTeacher
 
 CONTEXT = Context(seeds=(0,))
 
@@ -27,20 +31,23 @@ def _seeded():
 
 def test_noise_on_the_read_in_is_a_random_mix_of_the_channels():
     weight, x = torch.randn(6, 2), torch.randn(3, 6)
-    layers = Layers({"read_in.weight": weight[None], "read_in.bias": torch.zeros(1, 1, 2)})
-    sizes, noise = SteadySettings(mixing=0.5, lost_share=0), Streams([0], "cpu", "test")
-    found = train.drifted_read_in(layers, x.expand(1, 40_000, -1, -1), sizes, noise)[0]
+    settings = SteadySettings(read_in=2, mixing=0.5, lost_share=0)
+    network = Steady(6, [1], settings, generators(0)).requires_grad_(False)
+    network.read_in.load_state_dict({"weight": weight[None], "bias": torch.zeros(1, 1, 2)})
+    found = network.drifted_read_in(x.expand(1, 40_000, -1, -1))[0]
     expected = (x + x @ torch.randn(40_000, 6, 6) * 0.5 / 6**0.5) @ weight
     found, expected = found.flatten(1), expected.flatten(1)
     torch.testing.assert_close(found.mean(dim=0), expected.mean(dim=0), atol=0.06, rtol=0)
     torch.testing.assert_close(found.T.cov(), expected.T.cov(), atol=0.1, rtol=0.05)
 
 
-def test_the_divergence_is_torchs():
-    mean, root = torch.randn(1, 1, 3), torch.randn(1, 3, 5)
-    ours = MultivariateNormal(mean[0, 0], root[0] @ root[0].T + 1e-3 * torch.eye(3))
-    expected = 2 / 3 * kl_divergence(ours, MultivariateNormal(torch.zeros(3), torch.eye(3)))
-    torch.testing.assert_close(realign.divergence(mean, root @ root.mT)[0], expected)
+def test_the_mismatch_is_the_divergence_of_the_observed_bins_from_the_standard_normal():
+    states = torch.randn(1, 4, 50, 5) @ torch.randn(5, 3) + torch.randn(3)
+    weights = (torch.rand(1, 4, 50, 1) < 0.7).float()
+    seen = states[weights[..., 0] > 0]
+    mean, covariance = seen.mean(dim=0), seen.T.cov(correction=0) + 1e-3 * torch.eye(3)
+    expected = (covariance.trace() + mean @ mean - covariance.logdet() - 3) / 3
+    torch.testing.assert_close(realign.mismatch(states, weights)[0], expected)
 
 
 def test_tuning_is_ridge_regression_on_the_observed_bins():
@@ -87,9 +94,7 @@ def test_each_step_of_adaptation_recovers_from_replaced_units(without):
             realign.adapt(fitted(), new, Realigning(**settings), CONTEXT),
             day_with(2, slice(10)),
         )
-        return r2_score(
-            test.labels[test.labelled], decode.predict(model, test, CONTEXT)[0, test.labelled]
-        )
+        return r2_score(test.labels[test.labelled], model.predict(test, CONTEXT)[0, test.labelled])
 
     assert score(**without) > score(adapt_steps=0, retuning=0) + 0.03
 
@@ -98,9 +103,9 @@ def test_restraint_keeps_the_read_in_near_the_fitted_one():
     def moved(restraint):
         settings = Realigning(restraint=restraint, retuning=0)
         model = realign.adapt(fitted(), day_with(1, slice(10)), settings, CONTEXT)
-        now, then = (Layers.from_bundle(m, "cpu")["read_in.weight"] for m in (model, fitted()))
+        now, then = (m.network(CONTEXT).read_in.weight for m in (model, fitted()))
         share = (np.linalg.norm(now[0] - then[0]) / np.linalg.norm(then[0])) ** 2
-        assert realign.moved(now, then)[0] == pytest.approx(share, rel=1e-4)
+        assert realign.relative_change(now, then)[0] == pytest.approx(share, rel=1e-4)
         return share
 
     assert 0 < 5 * moved(100) < moved(1) < moved(0)
@@ -110,16 +115,23 @@ def test_calibration_s_reads_nothing_later():
     day, settings = day_with(1), Realigning(calibration_s=30, adapt_steps=2)
     other = replace(day, signal=np.vstack([day.signal[:600], day_with(2).signal[600:]]))
     one, two = (realign.adapt(fitted(), each, settings, CONTEXT) for each in (day, other))
-    np.testing.assert_equal(one.arrays, two.arrays)
+    np.testing.assert_equal(to_bundle(one).arrays, to_bundle(two).arrays)
 
 
 def test_unspc_on_this_network_weighs_its_most_certain_bins_by_rank():
-    teacher, x = Layers.from_bundle(fitted(), "cpu"), torch.randn(2, 4, 25, 32)
+    model, day = replace(fitted(), crop=25), replace(day_with(1), segments=np.array([[0, 100]]))
+    settings = Refining(batch=4, first_share=0.2, share_step=0.05, rank_decay=2)
+    domains = CropDomains(model, day, settings, replace(CONTEXT, source=(day_with(0),)))
+    pair, (x,) = MeanTeacher(model.load(domains.rng), warm_up=0), domains.to_label()
+    x.copy_(torch.randn(2, 4, 25, 32))
     x[:, 0] = 0  # No noise on the channels can change these, so they are the most certain.
-    settings = Refining(first_share=0.2, share_step=0.05, rank_decay=2)
-    noise = network.member_streams(fitted(), CONTEXT, "test")
-    labels, weights = refine._pseudo_labels(teacher, teacher, x, 1, settings, noise)
-    torch.testing.assert_close(labels, network.outputs(teacher, x))
-    assert not weights[:, 1:].any()
-    by_rank = weights[0, 0, :, 0].sort(descending=True).values
-    np.testing.assert_allclose(by_rank, np.exp(-2 * np.arange(1, 26) / 25), rtol=1e-5)
+    labels, uncertainty = pseudo_label(pair, [x], domains.lengths, domains.mask, settings.passes)
+    reliable = select(labels, uncertainty, domains.counts[1], settings.rank_decay)
+    (batch,) = domains.batches(labels, reliable)
+    torch.testing.assert_close(batch.pseudo_labels, model.network(CONTEXT)(x))
+    assert not batch.weights[:, 1:].any()
+    expected = np.exp(-2 * np.arange(1, 26) / 25)
+    np.testing.assert_allclose(reliable.weights[0], expected, rtol=1e-5)
+    by_rank = batch.weights[0, 0].sort(descending=True).values
+    # They average one over all 100 bins, so that the loss is a weighted mean.
+    np.testing.assert_allclose(by_rank, 100 * expected / expected.sum(), rtol=1e-5)

@@ -1,6 +1,7 @@
 """The online protocol, its scores, and FALCON's own evaluator and demo decoder."""
 
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,18 +11,20 @@ from scipy.ndimage import gaussian_filter1d
 from sklearn.metrics import r2_score
 from support import build, quick, read, read_rows, write_binned, write_study
 
+from driftline.bundle import Bundle
 from driftline.conformance.problem import tuned_counts
+from driftline.context import Context
 from driftline.errors import InputError
 from driftline.falcon import FalconDecoder
 from driftline.methods.wiener import WienerSettings
-from driftline.methods.wiener import filter as wiener
+from driftline.methods.wiener import model as wiener
 from driftline.part import Part
 from driftline.protocols.cross_day import part_labels, signal_part
 from driftline.protocols.settings import Shots, Split, Target, Window
+from driftline.results.decoders import stored_decoders
 from driftline.scoring.online import lag, online_metrics
+from driftline.settings.preprocessing import Exponential
 from driftline.sources.stand_ins import falcon
-from driftline.training.context import Context
-from driftline.training.settings import Exponential
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.publish import publish
 from driftline.workflow.workspace import Workspace
@@ -147,7 +150,7 @@ def test_wiener_agrees_with_falcons_demo_decoder():
     model = wiener.fit([part(x, y)], settings, context := Context(seeds=(0,)))
     ours, theirs = (
         r2_score(test_y[7:], each, multioutput="variance_weighted")
-        for each in (wiener.predict(model, part(test_x), context)[0, 7:], ridge.predict(lagged[1]))
+        for each in (model.predict(part(test_x), context)[0, 7:], ridge.predict(lagged[1]))
     )
     assert ours == pytest.approx(theirs, abs=0.01)
     assert ours > 0.5
@@ -204,3 +207,26 @@ def test_falcons_evaluator_gives_our_r2(tmp_path, task, method):
     assert theirs == pytest.approx(ours, abs=1e-6)
     with pytest.raises(InputError, match="it has no method 'unspc'"):
         FalconDecoder(workspace.results, task, "unspc")
+
+
+def test_a_stored_multi_task_decoder_streams_each_targets_stored_predictions(tmp_path):
+    for day in range(2):
+        write_binned(
+            tmp_path / f"data/day{day}.nwb", *tuned_counts(day), day=day, electrodes=range(12)
+        )
+    targets = {"position": "cursor_pos", "velocity": {"derivative_of": "cursor_pos"}}
+    study = write_study(
+        tmp_path, data={"targets": targets}, protocol={"kind": "online"}, methods=[quick("steady")]
+    )
+    expansion, workspace = expand_file(study), Workspace(tmp_path / "results", "small")
+    list(expansion.graph.build(workspace.store))
+    publish(expansion.graph, expansion.timed, workspace, partial=False)
+
+    def stored(task):
+        return Bundle.load(workspace.store.path(expansion.graph.results[task].digest)).arrays
+
+    for target, day in product(targets, ["day0", "day1"]):
+        step = stored_decoders(workspace.results, "steady", target=target)[day].stream()
+        found = np.stack([*map(step, stored(f"test signal/{day}")["signal"])], axis=1)
+        expected = stored(f"predict/steady/{target}/{day}")["predictions"]
+        np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -32,7 +32,7 @@ from driftline.workflow.graph.expand import expand_file
 
 BINS, ELECTRODES = 1400, [*range(12)]
 TARGETS = "--target", "cursor_pos", "--velocity-of", "cursor_pos"
-CAUSAL = [name for name in METHODS if load_method(name).stream]
+CAUSAL = [name for name in METHODS if load_method(name).streams]
 
 
 def write_day(path, seed, bins=BINS, columns=ELECTRODES, change=lambda counts: counts, bare=False):

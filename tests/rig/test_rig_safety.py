@@ -21,7 +21,7 @@ from driftline.scoring.metrics import is_velocity
 
 BINS, ELECTRODES, DEAD = 800, [*range(1, 13)], [2, 3]
 TARGETS = "--target", "cursor_pos", "--velocity-of", "cursor_pos"
-CAUSAL = [name for name in REGISTRY if load_method(name).stream]
+CAUSAL = [name for name in REGISTRY if load_method(name).streams]
 COUNTS, POSITION = tuned_counts(2, BINS)
 
 
@@ -267,6 +267,7 @@ def test_a_study_keeps_returning_channels_out_too(tmp_path):
         identities=Bundle.load(built["test signal/b"]).info["channels"],
         bin_s=0.05,
         seeds=2,
+        target="",
     ).stream()
     test = Bundle.load(built["test signal/b"]).arrays["signal"]
     np.testing.assert_allclose([step(each)[0] for each in test], back[0], atol=1e-4)

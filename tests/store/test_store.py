@@ -133,8 +133,8 @@ def test_two_writers_of_one_folder_leave_one_object(store, tmp_path):
 
 
 def test_reachable_code_follows_imports_and_stops_at_other_methods():
-    found = reachable("driftline.methods.unspc.refine:adapt")
-    assert {"driftline.methods.rpd.pretrain", "driftline.training.scaling"} <= set(found["code"])
+    found = reachable("driftline.methods.unspc.adapt:adapt")
+    assert {"driftline.methods.rpd.train", "driftline.preprocessing.scaler"} <= set(found["code"])
     assert not [name for name in found["code"] if "wiener" in name or "registry" in name]
     assert {"python", "torch", "numpy", "scipy", "safetensors"} == set(found["libraries"])
     assert reachable("driftline.workflow.steps.embed:embed")["libraries"]["sklearn"]

@@ -115,7 +115,7 @@ def test_editing_a_plot_trains_nothing(lab, finished):
 
 def test_figures_redraws_without_the_data_and_despite_changed_methods(lab):
     lab.edit("report/page.html", "Settings</h2>", "As configured</h2>")
-    lab.edit("training/scaling.py", "CLIP = 5.0", "CLIP = 4.0")
+    lab.edit("preprocessing/scaler.py", "CLIP = 5.0", "CLIP = 4.0")
     shutil.rmtree(lab.folder / "data")
     assert lab.run(verb="figures") == {"tables", *DRAWING, "report"}
     assert b"As configured" in lab.published()["report.html"]
@@ -152,7 +152,7 @@ def test_renaming_the_data_folder_and_losing_the_working_folder_computes_nothing
     assert lab.run() == set()
     assert lab.published() == finished.published()
     explanation = lab("explain", "results/small/scores.csv").stdout
-    for fact in ("moved/day1.nwb", '"rank_decay": 0.1', "driftline.methods.unspc.refine", "torch"):
+    for fact in ("moved/day1.nwb", '"rank_decay": 0.1', "driftline.methods.unspc.adapt", "torch"):
         assert fact in explanation
     assert "day1" not in lab("explain", lab.object_of("fit/rpd/position")).stdout
 
@@ -188,7 +188,7 @@ def test_damaged_and_missing_objects_are_named_and_rebuilt(lab, finished):
 
 def test_a_failed_job_leaves_a_marked_placeholder_and_stops_no_other(lab, finished, simulated_days):
     sound, broken = "    folds = fold_moments(", "    folds = 1 / 0 + fold_moments("
-    lab.edit("training/ridge.py", sound, broken)
+    lab.edit("linear/wiener.py", sound, broken)
     shutil.copy(simulated_days / "day9.nwb", lab.folder / "data")
     failed = lab("run", "study.yaml", check=False)
     assert failed.returncode == 1
@@ -203,7 +203,7 @@ def test_a_failed_job_leaves_a_marked_placeholder_and_stops_no_other(lab, finish
     assert b"wiener has no result for day0, day1, day9: its job" in lab.published()["report.html"]
 
     lab("gc")
-    lab.edit("training/ridge.py", broken, sound)
+    lab.edit("linear/wiener.py", broken, sound)
     (lab.folder / "data/day9.nwb").unlink()
     assert lab.run() == set()  # The results from before the failure were kept.
     assert lab.published() == finished.published()
