@@ -5,7 +5,7 @@ usage: OMP_NUM_THREADS=1 python benchmarks/methods.py [--beside COMMIT] [METHOD.
 Networks have their default sizes, but a twentieth of their steps and epochs. Each case is built
 in a process of its own, through Python. The small ones are then run again by the command line.
 
-With `--beside`, only the small days are run, with three seeds and a fifth of the steps, by this
+With `--beside`, only the small days are run, with three seeds and a tenth of the steps, by this
 code and by that commit's in turn.
 """
 
@@ -31,7 +31,7 @@ from driftline.startup import collect_less
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.workspace import store_in
 
-SHORTER, SHORTER_BESIDE, TURNS = 20, 5, 3
+SHORTER, SHORTER_BESIDE, TURNS = 20, 10, 3
 # Each has a matrix of channels by channels, so ten times as many may cost a hundredfold.
 QUADRATIC = ["cyclegan", "stndt"]
 SIZES = {"small": (1, 1, 1), "channels": (10, 1, 1), "minutes": (1, 10, 1), "days": (1, 1, 10)}

@@ -49,3 +49,10 @@ def test_weights_that_do_not_fit_are_refused(network):
     del model.weights["mean"]
     with pytest.raises(RuntimeError, match="Missing key"):
         model.load(generators(0, 1))
+
+
+def test_a_model_keeps_its_weights_while_the_network_trains_on(network):
+    model = CentringModel().with_weights(network)
+    before = model.weights["head.bias"].copy()
+    network.head.bias.detach().add_(1)
+    np.testing.assert_array_equal(model.weights["head.bias"], before)

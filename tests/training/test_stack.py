@@ -11,7 +11,7 @@ from driftline.settings import Settings
 from driftline.training import Adam, Case, Stackable
 from driftline.training.losses import mean_squared_error
 
-CONTEXT = Context(seeds=(0, 1))
+CONTEXT, LONG_DAY = Context(seeds=(0, 1)), 9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class Penalised(Settings):
 
 
 def prepare(model, day, penalty, context):
-    x = day + normal(day, 24, 3).numpy()
+    x = day + normal(day, 48 if day == LONG_DAY else 24, 3).numpy()
     return Case(model, Penalised(penalty=penalty), {"x": x, "y": np.sin(x[:, :2])}, 8, len(x))
 
 
@@ -62,3 +62,7 @@ def test_each_case_starts_from_its_own_weights_and_buffers():
     starts = [fit(CentringModel(), day, 0.0, CONTEXT) for day in (1, 5)]
     first, second = assert_together_as_alone([(start, 2, 0.0) for start in starts])
     assert not np.allclose(first.weights["mean"], second.weights["mean"], atol=0.1)
+
+
+def test_a_shorter_day_does_not_move_its_buffers_while_a_longer_one_trains():
+    assert_together_as_alone([(CentringModel(), day, 0.0) for day in (1, LONG_DAY)])

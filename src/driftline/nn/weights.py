@@ -39,5 +39,6 @@ class NetworkModel(Generic[Network]):
         return self.load(self.generators(context, ""))
 
     def with_weights(self, network: nn.Module) -> Self:
-        state = network.state_dict()
-        return replace(self, weights={name: each.cpu().numpy() for name, each in state.items()})
+        """A copy that holds the network's state as it is now."""
+        state = network.state_dict().items()
+        return replace(self, weights={name: each.cpu().numpy().copy() for name, each in state})

@@ -44,7 +44,8 @@ class Case(Generic[M, S]):
             network = self.model.build(rng)
         tensors = [*network.state_dict().values()]
         widths = [each.shape[1:] for each in (*self.samples.values(), *tensors)]
-        return repr([self.batch, widths, network])
+        # A member that sits out a step still runs forward, which may update a buffer.
+        return repr([self.batch, widths, network, self.steps if [*network.buffers()] else None])
 
 
 class Samples:
