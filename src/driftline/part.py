@@ -51,7 +51,7 @@ class Part:
     @property
     def known_labels(self) -> Array:
         if self.labels is None:
-            raise PermissionError("This access class is not handed labels.")
+            raise PermissionError("This access class grants no labels.")
         return self.labels
 
     def to_bundle(self) -> Bundle:

@@ -21,7 +21,7 @@ from driftline.conformance.report import run_of
 from driftline.errors import InputError
 from driftline.methods.own import objects
 from driftline.methods.regressor import Regressor
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.workflow.graph.expand import expand_file
 from driftline.workflow.workspace import store_in
 
@@ -277,7 +277,7 @@ def test_an_estimator_of_one_output_is_fitted_for_each_with_its_arguments_typed(
     found = Trained(
         run_of({"svr": entry | {"taps": 1, "smoothing": {"kind": "none"}, "access": "zero-shot"}})
     )
-    model = Regressor(inputs=Preprocessor().fit([SOURCE]), labels=Labels.fit([SOURCE]))
+    model = Regressor(inputs=Preprocessor().fit([SOURCE]), labels=LabelScaler.fit([SOURCE]))
     (x, y), svr = model.samples([SOURCE]), SVR(C=0.1, gamma=0.05, shrinking=False)
     expected = np.transpose([svr.fit(x, each).predict(model.inputs(TEST)) for each in y.T])
     np.testing.assert_allclose(found.outputs[0], model.labels.in_unit(expected, ""), atol=1e-4)

@@ -7,13 +7,13 @@ from torch import nn
 from torch.nn.functional import l1_loss, mse_loss
 
 from driftline.methods.cyclegan import AlignerSettings
-from driftline.methods.cyclegan.adapt import Domain, losses
+from driftline.methods.cyclegan.adapt import Gan, losses
 
 X, Y = normal(0, 2, 12, 6).abs(), normal(1, 2, 12, 6).abs()
 
 
 def test_cyclegan_losses():
-    old, new = (Domain(6, 6, 0, generators(seed, seed + 50)) for seed in (0, 2))
+    old, new = (Gan(6, 6, 0, generators(seed, seed + 50)) for seed in (0, 2))
     settings = AlignerSettings(cycle_weight=3, identity_weight=7)
     generating, judging = losses(old, new, X, Y, settings)
     g1, g2 = (as_torch_modules(each.generator, 1)[1].append(nn.ReLU()) for each in (old, new))

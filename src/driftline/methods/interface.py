@@ -69,6 +69,8 @@ RESCALED_KEPT_OR_REFITTED: Mapping[str, Stage | OnNewDay] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
+    """A way to fit a decoder, and to adapt it to a new day under each access class."""
+
     summary: str
     fit: Stage
     adapt: Mapping[str, Stage | OnNewDay]  # by access class; the first is the default

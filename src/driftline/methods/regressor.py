@@ -9,7 +9,7 @@ import numpy as np
 from driftline.bundle import Array
 from driftline.context import Context
 from driftline.part import Part, Step
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.settings import Settings
 
 
@@ -18,7 +18,7 @@ class Regressor:
     """Preprocesses, decodes and unscales. A subclass supplies `decode` and `decode_stream`."""
 
     inputs: Preprocessor
-    labels: Labels
+    labels: LabelScaler
 
     def decode(self, x: Array, part: Part, context: Context) -> Array:
         """From inputs (time, channel) to scaled outputs (seed or 1, time, output)."""

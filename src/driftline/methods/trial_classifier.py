@@ -17,7 +17,7 @@ from driftline.context import Context
 from driftline.nn import Generators
 from driftline.nn.weights import Network, NetworkModel
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor, Scaler, require_classes
+from driftline.preprocessing import LabelScaler, Preprocessor, Scaler, require_classes
 from driftline.settings.training import TrialNetwork, TrialTraining
 from driftline.training import Adam, PaddedTrials, resumable, warm_up_cosine
 from driftline.training.augmentation import augmented
@@ -40,7 +40,7 @@ class TrialClassifier(NetworkModel[Network]):
         scaler = Scaler(centred=False, per_channel=settings.steadied)
         model = cls(
             inputs=Preprocessor(square_root=settings.steadied, scaler=scaler).fit(source),
-            classes=Labels.fit(source).width,
+            classes=LabelScaler.fit(source).width,
             longest=bins_in(settings.longest_ms, source[0].bin_s),
             settings=settings,
         )

@@ -17,6 +17,7 @@ LSTM |= {"input_bias": "bias_ih", "state_bias": "bias_hh"}
 
 
 def upgraded(method: str, model: Bundle) -> Bundle:
+    """This method's stored model in the present format, whichever it was written in."""
     if FORMAT.items() <= model.info.items():
         return model
     fields = {"labels": _labels(model)}

@@ -12,7 +12,7 @@ from driftline.preprocessing.scaler import Scaler
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelScaler:
     """A model's outputs are its targets' side by side. A single-task model's one has no name."""
 
     names: tuple[str, ...]
@@ -20,7 +20,7 @@ class Labels:
     scalers: tuple[Scaler, ...]
 
     @classmethod
-    def fit(cls, days: Sequence[Part]) -> "Labels":
+    def fit(cls, days: Sequence[Part]) -> "LabelScaler":
         tasks = days[0].tasks
         scalers = tuple(_scaler([day.tasks[name] for day in days]) for name in tasks)
         return cls(tuple(tasks), tuple(t.classes is not None for t in tasks.values()), scalers)

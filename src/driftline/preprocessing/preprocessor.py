@@ -30,8 +30,8 @@ class Preprocessor:
 
     def rescaled(self, days: Sequence[Part]) -> "Preprocessor":
         """A copy with the same channels, and these days' scaling."""
-        samples = [self.unscaled(d)[d.valid if self.between_trials else d.in_window] for d in days]
-        return replace(self, scaler=self.scaler.fit(np.concatenate(samples)))
+        by_day = (self.unscaled(d)[d.valid if self.between_trials else d.in_window] for d in days)
+        return replace(self, scaler=self.scaler.fit(np.concatenate([*by_day])))
 
     @property
     def width(self) -> int:

@@ -34,6 +34,7 @@ class StoredDecoder:
     bin_s: float
     seeds: int
     target: str  # if its model is multi-task
+    by_trial: bool  # It classifies whole trials.
 
     @property
     def channels(self) -> list[str]:
@@ -42,7 +43,11 @@ class StoredDecoder:
 
     def stream(self) -> Callable[[Array], Array]:
         """A step with no past: from one bin (channel,) to (seed, output)."""
-        if self.method not in REGISTRY or not (method := load_method(self.method)).streams:
+        if (
+            self.method not in REGISTRY
+            or not (method := load_method(self.method)).streams
+            or self.by_trial
+        ):
             raise InputError(f"{self.method} cannot decode bin by bin.")
         context = Context(seeds=tuple(range(self.seeds)), target=self.target)
         model = from_bundle(str(method.regressor), upgraded(self.method, self.model))
@@ -80,6 +85,7 @@ def stored_decoders(results: Path | str, method: str, **which: str) -> dict[str,
             bin_s=signal["bin_s"],
             seeds=task.settings["call"]["seeds"],
             target=task.settings["call"].get("target", ""),
+            by_trial=task.settings["call"].get("by_trial", False),
         )
     if not decoders:
         raise InputError(f"{results}: {method} has no decoder, as {reason}.")

@@ -10,7 +10,7 @@ from driftline.bundle import Array
 from driftline.errors import DeclinedError
 from driftline.nn import Generators, take
 from driftline.part import Part
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 
 
 class Crops:
@@ -54,7 +54,7 @@ def draw_evenly(sets: Sequence[Crops], rng: Generators, each: int) -> list[Tenso
 
 def labelled_crops(
     inputs: Preprocessor,
-    labels: Labels,
+    labels: LabelScaler,
     days: Sequence[Part],
     length: int,
     device: str,

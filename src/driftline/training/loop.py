@@ -51,6 +51,10 @@ def resumable(
     `state` is all that a step or an epoch changes. A `schedule` sets the rate of its optimisers,
     but not of those in `unscheduled`, which is further state.
     """
+    if any(
+        isinstance(each, torch.optim.Optimizer) and not isinstance(each, Adam) for each in state
+    ):
+        raise TypeError("Only driftline.training.Adam can be scheduled and resumed.")
     schedulers = [schedule(each, count) for each in state if schedule and isinstance(each, Adam)]
     state, checkpoints, first, loop = (*state, *unscheduled), context.checkpoints, 0, ""
     if checkpoints:

@@ -1,4 +1,4 @@
-"""Losses over tensors of shape (seed, sample, width). Each gives one value for each seed."""
+"""Losses over tensors of shape (seed, sample, width). Unless it says so, one gives (seed,)."""
 
 from typing import Any
 

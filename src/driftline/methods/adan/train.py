@@ -14,14 +14,14 @@ from driftline.methods.adan.model import Adan, AdanModel, Autoencoder
 from driftline.nn import LSTM, Generators, take
 from driftline.nn.inference import bin_by_bin
 from driftline.part import Part
-from driftline.preprocessing import Labels, Preprocessor, Scaler
+from driftline.preprocessing import LabelScaler, Preprocessor, Scaler
 from driftline.training import Adam, resumable
 
 SEQUENCE = 4  # bins that the LSTM reads
 
 
 def fit(source: Sequence[Part], settings: AutoencoderSettings, context: Context) -> AdanModel:
-    scaler, labels = Scaler(robust=False, mean_rate=settings.mean_input), Labels.fit(source)
+    scaler, labels = Scaler(robust=False, mean_rate=settings.mean_input), LabelScaler.fit(source)
     inputs = Preprocessor(smoothing=settings.smoothing, scaler=scaler).fit(source)
     rates, truth = [*map(inputs, source)], [*map(labels, source)]
     x, sequences, y = (

@@ -37,7 +37,7 @@ class NeuronLayer(nn.Module):
         self.bias = nn.Parameter(rng.zeros(neurons, 2 * outputs, 1))
         self.temperature = nn.Parameter(rng.zeros(1, 1, 1) + 1)
 
-    def forward(self) -> Callable[[Tensor], Tensor]:
+    def tempered(self) -> Callable[[Tensor], Tensor]:
         """The layer for all ticks of one pass, over (seed × neuron, width, trial)."""
         bias, weight = ((a / self.temperature).flatten(0, 1) for a in (self.bias, self.weight))
         return lambda x: functional.glu(torch.baddbmm(bias, weight, x), dim=1)
@@ -72,6 +72,8 @@ class Synchronisation(nn.Module):
 
 
 class ThoughtMachine(nn.Module):
+    """At each tick, the neurons' synchronisation queries the tokens, which drive the neurons."""
+
     def __init__(self, settings: CtmSettings, classes: int, rng: Generators) -> None:
         super().__init__()
         neurons, width, memory = settings.neurons, settings.width, settings.memory
@@ -93,7 +95,7 @@ class ThoughtMachine(nn.Module):
     def forward(self, tokens: Tensor, mask: Tensor, context: Sequence[Tensor] = ()) -> Thoughts:
         """Thinks about (seed, trial, token, width). Any `context` (…, width) joins each query."""
         trials, attend = mask.shape[1], attention(self.keys_values(self.embed(tokens)), mask)
-        hidden, out = self.neuron_hidden(), self.neuron_out()
+        hidden, out = self.neuron_hidden.tempered(), self.neuron_out.tempered()
         states, attended = [self.first_state.expand(-1, trials, -1)], []
         history = self.first_history.expand(-1, -1, -1, trials)  # (seed, neuron, memory, trial)
         retention, action = self.action.retention(), self.action.products(states[0])
@@ -105,7 +107,7 @@ class ThoughtMachine(nn.Module):
             action = torch.addcmul(self.action.products(states[-1]), retention, action)
         synchrony = self.output(all_states := torch.stack(states, dim=2))
         by_tick = torch.stack(attended, dim=2), all_states[:, :, 1:], synchrony
-        return Thoughts(self.out(synchrony), *by_tick)
+        return Thoughts(self.out(synchrony), *by_tick)  # DACTM Eq. 14
 
 
 def attention(keys_values: Tensor, mask: Tensor) -> Callable[[Tensor], Tensor]:

@@ -27,8 +27,8 @@ class Alignment:
     aligner: Aligner
 
 
-class Domain(nn.Module):
-    """One day's networks."""
+class Gan(nn.Module):
+    """The generator of one day's rates, and their discriminator."""
 
     def __init__(self, channels: int, others: int, dropout: float, rng: Generators) -> None:
         super().__init__()
@@ -58,24 +58,25 @@ def prepare(
 
 def _train(stack: Stack[Aligner, AlignerSettings]) -> list[Alignment]:
     settings, rng, (source, target) = stack.settings, stack.rng, stack.samples.values()
-    old = Domain(source.width, target.width, settings.dropout, rng)
-    new = Domain(target.width, source.width, settings.dropout, rng)
-    generators, discriminators = (
+    old = Gan(source.width, target.width, settings.dropout, rng)
+    new = Gan(target.width, source.width, settings.dropout, rng)
+    on_generators, on_discriminators = (
         Adam([*one.parameters(), *other.parameters()], rate, epoch=stack.epoch)
         for one, other, rate in [
             (old.generator, new.generator, settings.generator_rate),
             (old.discriminator, new.discriminator, settings.discriminator_rate),
         ]
     )
-    for _ in resumable(settings.epochs, stack.context, old, new, generators, discriminators, rng):
+    state = old, new, on_generators, on_discriminators, rng
+    for _ in resumable(settings.epochs, stack.context, *state):
         source_rows, target_rows = (rng.batches(x.lengths, stack.batch) for x in (source, target))
         for step in stack.epoch:
             x, y = source[source_rows[step]], target[target_rows[step]]
             generating, discriminating = losses(old, new, x, y, settings)
             # A generator step does not change the discriminators, so one forward pass serves both.
-            gradients = generators.gradients(generating, retain_graph=True)
-            discriminators.minimise(discriminating)
-            generators.step(gradients)
+            gradients = on_generators.gradients(generating, retain_graph=True)
+            on_discriminators.minimise(discriminating)
+            on_generators.step(gradients)
     return [*map(Alignment, stack.unstack(old.generator))]
 
 
@@ -93,7 +94,7 @@ def read_out(
 
 
 def losses(
-    old: Domain, new: Domain, x: Tensor, y: Tensor, settings: AlignerSettings
+    old: Gan, new: Gan, x: Tensor, y: Tensor, settings: AlignerSettings
 ) -> tuple[Tensor, Tensor]:
     """The generators' loss and the discriminators', for source rates x and new rates y."""
     generating, discriminating = [], []

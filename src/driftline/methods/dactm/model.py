@@ -1,4 +1,4 @@
-"""Eq. 1 and 4 to 16. A module that the settings leave out has no weights."""
+"""DACTM: Eq. 1 and 4 to 16. A module that the settings leave out has no weights."""
 
 from dataclasses import dataclass
 

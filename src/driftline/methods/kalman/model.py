@@ -17,7 +17,7 @@ from driftline.errors import DeclinedError
 from driftline.methods.kalman import KalmanSettings
 from driftline.methods.regressor import Regressor
 from driftline.part import Part, Step
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 
 LEADS_MS, NOISE_GAINS = (0, 50, 100, 200), (0.3, 1, 3, 10)
 BINS_TRIED = 5000
@@ -54,7 +54,7 @@ class KalmanModel(Regressor):
 def fit(source: Sequence[Part], settings: KalmanSettings, context: Context) -> KalmanModel:
     if source[0].classes is not None:
         raise DeclinedError("it tracks a continuous target, and this one is a class")
-    base = Regressor(inputs=Preprocessor().fit(source), labels=Labels.fit(source))
+    base = Regressor(inputs=Preprocessor().fit(source), labels=LabelScaler.fit(source))
     leads_ms = LEADS_MS if settings.lead_ms is None else [settings.lead_ms]
     leads = sorted({round(each / 1000 / source[0].bin_s) for each in leads_ms})
     gains = [settings.noise_gain] if settings.noise_gain else NOISE_GAINS

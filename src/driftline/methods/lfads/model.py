@@ -22,7 +22,8 @@ PRIOR_VARIANCE = 0.1
 class Inferred(NamedTuple):
     states: Tensor  # the generator's
     factors: Tensor
-    posteriors: tuple[Tensor, Tensor]  # of the initial state and the inputs: means, log variances
+    # Means and log variances: of the initial state, which has no bin axis, and of each bin's input.
+    posteriors: tuple[Tensor, Tensor]
 
     def kl_from_prior(self) -> Tensor:
         """(seed,): summed within a window."""

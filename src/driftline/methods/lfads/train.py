@@ -11,7 +11,7 @@ from driftline.linear.wiener import WienerFilter
 from driftline.methods.lfads import LfadsSettings, Objective
 from driftline.methods.lfads.model import Lfads, LfadsModel
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor, populations
+from driftline.preprocessing import LabelScaler, Preprocessor, populations
 from driftline.settings.linear import FilterSettings
 from driftline.training import Adam, resumable, warm_up_cosine
 from driftline.training.crops import labelled_crops
@@ -22,7 +22,7 @@ RAMP = 0.5  # of the steps, over which the penalties rise to their full weight
 
 def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> LfadsModel:
     days, window = populations(source)[-1], bins_in(settings.window_ms, source[0].bin_s)
-    inputs, labels = Preprocessor().fit(days), Labels.fit(days)
+    inputs, labels = Preprocessor().fit(days), LabelScaler.fit(days)
     crops = labelled_crops(inputs, labels, days, window, context.device, with_counts=True)
     model = LfadsModel(inputs=inputs, labels=labels, settings=settings, window=window)
     network = model.build(rng := model.generators(context, "fit"))

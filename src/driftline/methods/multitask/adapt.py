@@ -32,18 +32,18 @@ def adapt(
     trials = LabelledTrials(model, [day], context.device)
     network = model.load(rng := model.generators(context, "adapt"))
     rate = settings.selected_rate if settings.selective else settings.adapt_rate
-    on_rest = MaskedAdam(selection.masks(network, settings), rate, settings.adapt_decay)
+    on_others = MaskedAdam(selection.masks(network, settings), rate, settings.adapt_decay)
     on_filter = Adam([network.spatial], settings.filter_rate, settings.filter_decay)
-    state = network, on_filter, on_rest, rng
+    state = network, on_filter, on_others, rng
     for _ in resumable(settings.adapt_steps, context, *state, schedule=warm_up_cosine):
         batch = trials.draw(rng, settings.adapt_trials)
         features = network(drop_units(batch.x, settings.adapt_dropout, rng), *batch[1:3])
         losses = network.task_weights * task_losses(
             network, features, batch, model.labels.are_classes
         )
-        gradients = torch.autograd.grad(losses.sum(), [network.spatial, *on_rest.parameters])
+        gradients = torch.autograd.grad(losses.sum(), [network.spatial, *on_others.parameters])
         on_filter.step(gradients[:1])
-        on_rest.step(gradients[1:])
+        on_others.step(gradients[1:])
     return model.with_weights(network)
 
 

@@ -1,4 +1,4 @@
-"""Eq. 4 to 10, the terms of Eq. 11. Each has one value for each seed."""
+"""The terms of Eq. 11, for each seed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,7 @@ TINY = 1e-12
 def task_losses(
     network: MultiTask, features: Tensor, batch: Batch, are_classes: Sequence[bool]
 ) -> Tensor:
-    """Eq. 5 to 9, as (seed, task). Padding and unknown labels have no weight."""
+    """Each head's loss, as (seed, task). Padding and unknown labels have no weight."""
     losses, pooled = [], time_mean(features, batch.mask)
     for head, is_class, known in zip(network.heads, are_classes, batch.labels, strict=True):
         outputs = head(pooled if is_class else features)
@@ -27,7 +27,7 @@ def task_losses(
 
 
 def identity_loss(head: nn.Module, features: Tensor, batch: Batch) -> Tensor:
-    """Eq. 10: which recording each trial is from."""
+    """The cross-entropy of which recording each trial is from."""
     logits = head(time_mean(features, batch.mask))
     days = batch.days[..., None] == torch.arange(logits.shape[2], device=logits.device)
     return cross_entropy(logits, days).mean(dim=1)

@@ -14,7 +14,7 @@ from driftline.methods.multitask import NetworkSettings
 from driftline.methods.multitask.network import MultiTask
 from driftline.nn import Generators, NetworkModel
 from driftline.part import Part
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.preprocessing.channels import UNMATCHED
 from driftline.training import PaddedTrials
 from driftline.training.trials import time_mean
@@ -25,7 +25,7 @@ Head = Callable[[MultiTask, Tensor, Tensor], Tensor]  # of the features and the 
 @dataclass(frozen=True, kw_only=True)
 class MultiTaskModel(NetworkModel[MultiTask]):
     populations: tuple[Preprocessor, ...]  # one for each group of days that share their channels
-    labels: Labels
+    labels: LabelScaler
     settings: NetworkSettings
     source_days: int
     longest: int  # bins that are read at once

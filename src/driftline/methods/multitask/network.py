@@ -1,4 +1,4 @@
-"""Eq. 1 to 3, and the heads. Activations are (seed, trial, bin, width).
+"""Eq. 1 to 3, and the heads (Eq. 5 to 10). Activations are (seed, trial, bin, width).
 
 `mask` is (seed, trial, bin, 1), and zero in the padding. No output depends on the padding.
 """
@@ -44,11 +44,11 @@ class BatchNormElu(nn.Module):
 class BidirectionalLstm(nn.Module):
     def __init__(self, inputs: int, width: int, rng: Generators) -> None:
         super().__init__()
-        self.early, self.late = LSTM(inputs, width // 2, rng), LSTM(inputs, width // 2, rng)
+        self.forwards, self.backwards = LSTM(inputs, width // 2, rng), LSTM(inputs, width // 2, rng)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        early, late = self.early(x)[0], self.late(_reversed(x, mask))[0]
-        return torch.cat([early, _reversed(late, mask)], dim=3)
+        forwards, backwards = self.forwards(x)[0], self.backwards(_reversed(x, mask))[0]
+        return torch.cat([forwards, _reversed(backwards, mask)], dim=3)
 
 
 class DilatedConvolution(nn.Module):

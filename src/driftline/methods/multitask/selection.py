@@ -39,10 +39,12 @@ def masks(network: MultiTask, settings: TransferSettings) -> dict[Tensor, Tensor
         layers = network.spatial_norm, network.blocks, network.heads
         return {each: each.new_ones(()) for layer in layers for each in layer.parameters()}
     kept, block = selected(network, settings).float(), network.blocks[-1]
-    found = {head.get_parameter("0.weight"): kept[:, :, None] for head in network.heads}
+    found: dict[Tensor, Tensor] = {
+        head.get_parameter("0.weight"): kept[:, :, None] for head in network.heads
+    }
     found |= dict.fromkeys(block.parameters(), kept[:, None])
     if isinstance(both := block.temporal, BidirectionalLstm):
-        for lstm, own in zip((both.early, both.late), kept.chunk(2, dim=1), strict=True):
+        for lstm, own in zip((both.forwards, both.backwards), kept.chunk(2, dim=1), strict=True):
             rows = own.repeat(1, 4)  # A unit has a row for each of its four gates.
             found |= {a: rows if a.dim() == 2 else rows[..., None] for a in lstm.parameters()}
-    return dict(found.items())
+    return found

@@ -11,7 +11,7 @@ from driftline.methods.multitask.model import MultiTaskModel
 from driftline.methods.multitask.network import BatchNormElu, MultiTask, drop_units
 from driftline.methods.multitask.trials import Batch, LabelledTrials
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor, populations
+from driftline.preprocessing import LabelScaler, Preprocessor, populations
 from driftline.training import Adam, resumable, warm_up_cosine
 
 BATCHES_FOR_MOMENTS = 16
@@ -20,7 +20,7 @@ BATCHES_FOR_MOMENTS = 16
 def fit(source: Sequence[Part], settings: NetworkSettings, context: Context) -> MultiTaskModel:
     model = MultiTaskModel(
         populations=tuple(map(Preprocessor(smoothing=settings.smoothing).fit, populations(source))),
-        labels=Labels.fit(source),
+        labels=LabelScaler.fit(source),
         settings=settings,
         source_days=len(source),
         longest=bins_in(settings.longest_ms, source[0].bin_s),

@@ -11,7 +11,7 @@ from driftline.methods.ndt2 import Ndt2Settings, Training, TuningSettings
 from driftline.methods.ndt2.model import Ndt2, Ndt2Model
 from driftline.nn import Generators
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.training import Adam, Crops, resumable, warm_up_cosine
 from driftline.training.crops import draw_evenly, labelled_crops
 from driftline.training.losses import poisson, weighted_error
@@ -19,7 +19,9 @@ from driftline.training.losses import poisson, weighted_error
 
 def fit(source: Sequence[Part], settings: Ndt2Settings, context: Context) -> Ndt2Model:
     inputs, window = Preprocessor().fit(source), bins_in(settings.window_ms, source[0].bin_s)
-    model = Ndt2Model(inputs=inputs, labels=Labels.fit(source), settings=settings, window=window)
+    model = Ndt2Model(
+        inputs=inputs, labels=LabelScaler.fit(source), settings=settings, window=window
+    )
     crops = _crops(model, source, context)
     network = model.build(rng := model.generators(context, "fit"))
     optimiser = Adam(network.parameters(), settings.peak_rate)

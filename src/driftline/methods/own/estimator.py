@@ -19,7 +19,7 @@ from driftline.linear.wiener import BINS_AT_ONCE, history
 from driftline.methods.own import objects
 from driftline.methods.regressor import Regressor
 from driftline.part import Part
-from driftline.preprocessing import Labels, Preprocessor, populations, require_classes
+from driftline.preprocessing import LabelScaler, Preprocessor, populations, require_classes
 from driftline.settings.preprocessing import Smoothing
 
 SMOOTHINGS = {each.kind: each for each in get_args(Smoothing)}
@@ -97,7 +97,7 @@ def _unfitted(
     days: Sequence[Part], inputs: Preprocessor, settings: Mapping[str, Any]
 ) -> EstimatorModel:
     described = objects.described(settings)
-    return EstimatorModel(**described, inputs=inputs.fit(days), labels=Labels.fit(days))
+    return EstimatorModel(**described, inputs=inputs.fit(days), labels=LabelScaler.fit(days))
 
 
 def _has_one_output(estimator: Any) -> bool:

@@ -50,6 +50,9 @@ def synthesised(network: Disentangled, seed: int, rest: Tensor, settings: Calibr
     classes = torch.arange(count, device=rest.device).repeat(len(rest))
     rest = rest.repeat_interleave(count, dim=0)
     starts = rest.clone() if settings.start_from == "rest" else torch.rand_like(rest)
+    for layer in network.modules():
+        if isinstance(layer, nn.LSTM):  # cuDNN gives gradients in training mode only.
+            layer.train()
     for chunk in zip(
         *(each.split(settings.chunk) for each in (starts, rest, classes)), strict=True
     ):

@@ -50,7 +50,7 @@ class Disentangled(base.EegNetwork):
         return Outputs(self.head(maps), maps.mean(dim=2), self.subject(for_subject))
 
     def loss(self, batch: base.Trials) -> Tensor:
-        """Eq. 4. It also moves each prototype towards its class's mean."""
+        """Eq. 3. It also moves each prototype towards its class's mean (Eq. 4)."""
         signal = torch.cat([batch.signal, self.rests.draw(batch.people)])
         found, settings = self.outputs(signal, len(batch.signal)), self.settings
         in_task, at_rest = found.subject.chunk(2)

@@ -6,7 +6,7 @@ from driftline.context import Context
 from driftline.methods.rnn import RnnSettings
 from driftline.methods.rnn.model import RnnModel
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.training import Adam, resumable, warm_up_cosine
 from driftline.training.crops import labelled_crops
 from driftline.training.losses import weighted_error
@@ -14,7 +14,7 @@ from driftline.training.losses import weighted_error
 
 def fit(source: Sequence[Part], settings: RnnSettings, context: Context) -> RnnModel:
     model = RnnModel(
-        inputs=Preprocessor().fit(source), labels=Labels.fit(source), settings=settings
+        inputs=Preprocessor().fit(source), labels=LabelScaler.fit(source), settings=settings
     )
     length = bins_in(settings.crop_ms, source[0].bin_s)
     crops = labelled_crops(model.inputs, model.labels, source, length, context.device)

@@ -11,14 +11,14 @@ from driftline.linear.wiener import PENALTIES, WienerFilter, fold_moments
 from driftline.methods.scratch import ShotFilter
 from driftline.methods.wiener import model as wiener
 from driftline.part import Part
-from driftline.preprocessing import Labels
+from driftline.preprocessing import LabelScaler
 
 NO_WEIGHTS = np.array([np.inf])  # the penalty that leaves only the mean
 
 
 @dataclass(frozen=True)
 class Subspace:
-    labels: Labels
+    labels: LabelScaler
     directions: Array  # V
 
 
@@ -28,7 +28,7 @@ class RrrModel(wiener.WienerModel):
 
 
 def fit(source: Sequence[Part], settings: ShotFilter, context: Context) -> Subspace:
-    labels, fitted = Labels.fit(source), []
+    labels, fitted = LabelScaler.fit(source), []
     for day in (_with_labels(each, labels(each)) for each in source):
         fitted.append(wiener.fit([day], settings, context).predict(day, context)[0, day.labelled])
     rows = np.concatenate(fitted).astype(np.float64)

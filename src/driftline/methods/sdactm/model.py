@@ -51,13 +51,13 @@ class SpikingStem(nn.Module):
         self.read_out = SpikingReadOut(width, width, rng)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        """From (seed, trial, bin, channel) to tokens (…, width)."""
+        """From (seed, trial, bin, channel) to tokens (…, width), by Eq. 17."""
         spikes = fire([self.first(x)] * TIMESTEPS)
         return self.read_out([self.second(each * mask) for each in spikes]) * mask
 
 
 class SpikingProjection(nn.Module):
-    """A linear layer with a spiking branch beside it."""
+    """Eq. 18 to 20: a linear layer with a spiking branch beside it."""
 
     def __init__(self, analog: Linear, width: int, rng: Generators) -> None:
         super().__init__()

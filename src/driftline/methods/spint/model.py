@@ -12,7 +12,7 @@ from driftline.methods.spint import SpintSettings
 from driftline.nn import Dropout, Generators, LayerNorm, Linear, NetworkModel, feed_forward
 from driftline.nn.inference import SlidingWindow
 from driftline.part import Part, Step
-from driftline.preprocessing import Labels
+from driftline.preprocessing import LabelScaler
 
 SPREAD = 2.0  # of standardised identities, against inputs of SD 1
 
@@ -66,11 +66,11 @@ class Spint(nn.Module):
         and the value matrix is applied after pooling: neither touches the units.
         """
         heads = self.settings.heads, -1
-        asked, key, value = (
+        query, key, value = (
             each.unflatten(2, heads) for each in (self.query(queries), self.key, self.value.weight)
         )
-        probes = torch.einsum("mohd,mihd->mioh", asked, key).flatten(2) / asked.shape[3] ** 0.5
-        scores = (units.flatten(1, 2) @ probes).unflatten(1, units.shape[1:3]).mT
+        folded = torch.einsum("mohd,mihd->mioh", query, key).flatten(2) / query.shape[3] ** 0.5
+        scores = (units.flatten(1, 2) @ folded).unflatten(1, units.shape[1:3]).mT
         pooled = (self.dropout(scores.softmax(dim=3)) @ units).unflatten(2, heads[::-1])
         values = torch.einsum("msohi,mihd->msohd", pooled, value).flatten(3)
         return self.mix(values + self.value.bias[:, None])
@@ -91,7 +91,7 @@ def _over_units(values: Tensor) -> Tensor:
 class SourceModel(NetworkModel[Spint]):
     """As fitted, it belongs to no set of units."""
 
-    labels: Labels
+    labels: LabelScaler
     settings: SpintSettings
     window: int  # bins
 

@@ -12,7 +12,7 @@ from driftline.methods.spint.model import SourceModel, Spint
 from driftline.methods.spint.units import Units
 from driftline.nn import Generators, take
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels
+from driftline.preprocessing import LabelScaler
 from driftline.training import Adam, Crops, resumable, warm_up_cosine
 from driftline.training.crops import weighted
 
@@ -38,7 +38,7 @@ class Day:
 
 def fit(source: Sequence[Part], settings: SpintSettings, context: Context) -> SourceModel:
     window = bins_in(settings.window_ms, source[0].bin_s)
-    model = SourceModel(labels=Labels.fit(source), settings=settings, window=window)
+    model = SourceModel(labels=LabelScaler.fit(source), settings=settings, window=window)
     days = [Day(part, model, context.device) for part in source]
     network = model.build(rng := model.generators(context, "fit"))
     optimiser = Adam(network.parameters(), settings.peak_rate)

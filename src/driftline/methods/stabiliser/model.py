@@ -14,7 +14,7 @@ from driftline.linear.wiener import WienerFilter
 from driftline.methods.regressor import Regressor
 from driftline.methods.stabiliser import AlignmentSettings, FactorSettings
 from driftline.part import Part, Step
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 
 LEAST_PRIVATE_VARIANCE = 0.1
 LEAST_LOADING = 0.01
@@ -35,7 +35,7 @@ class StabiliserModel(Regressor):
 
 
 def fit(source: Sequence[Part], settings: FactorSettings, context: Context) -> StabiliserModel:
-    inputs, labels = Preprocessor(smoothing=settings.smoothing).fit(source), Labels.fit(source)
+    inputs, labels = Preprocessor(smoothing=settings.smoothing).fit(source), LabelScaler.fit(source)
     loadings, private = _analyse(inputs, source, settings.factors)
     to_factors = projection(loadings, private)
     factors = [inputs(day) @ to_factors for day in source]

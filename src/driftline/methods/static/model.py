@@ -9,7 +9,7 @@ from driftline.methods.feed_forward import FeedForwardModel
 from driftline.nn import MLP, Generators
 from driftline.nn.inference import bin_by_bin
 from driftline.part import Part
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.settings.training import MlpSettings
 
 
@@ -20,7 +20,10 @@ class MlpModel(FeedForwardModel[MLP]):
 
     @classmethod
     def untrained(cls, source: Sequence[Part], settings: MlpSettings) -> "MlpModel":
-        inputs, labels = Preprocessor(smoothing=settings.smoothing).fit(source), Labels.fit(source)
+        inputs, labels = (
+            Preprocessor(smoothing=settings.smoothing).fit(source),
+            LabelScaler.fit(source),
+        )
         return cls(inputs=inputs, labels=labels, hidden=settings.hidden, dropout=settings.dropout)
 
     def build(self, rng: Generators) -> MLP:

@@ -119,7 +119,8 @@ def _behaviour(model: SteadyModel, outputs: Tensor) -> Tensor:
 
 def _shared_crops(model: SteadyModel, crops: Crops, context: Context) -> list[Tensor]:
     """A seed's networks get the same ones, so that their outputs can be averaged."""
-    rng = Generators(context.seeds, context.device, "landmarks", cases=model.settings.networks)
+    purpose = "landmarks"  # It seeds the draws, so released decoders adapt as they did.
+    rng = Generators(context.seeds, context.device, purpose, cases=model.settings.networks)
     return crops.draw(rng, CROPS)
 
 

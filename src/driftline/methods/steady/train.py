@@ -8,7 +8,7 @@ from driftline.methods.steady.adapt import record_source_statistics
 from driftline.methods.steady.crops import labelled_crops, mean_error, own_inputs, unlabelled_crops
 from driftline.methods.steady.model import SteadyModel
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor, Scaler, active_channels
+from driftline.preprocessing import LabelScaler, Preprocessor, Scaler, active_channels
 from driftline.training import Adam, resumable, warm_up_cosine
 
 SCALER = Scaler(floor=1.0, unit_variance=True)  # The high floor keeps quiet channels quiet.
@@ -21,7 +21,7 @@ def fit(source: Sequence[Part], settings: SteadySettings, context: Context) -> S
         inputs=Preprocessor(
             channels=channels, square_root=True, scaler=SCALER, between_trials=True
         ),
-        labels=Labels.fit(source),
+        labels=LabelScaler.fit(source),
         settings=settings,
         crop=bins_in(settings.crop_ms, bin_s),
     )

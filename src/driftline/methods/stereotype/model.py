@@ -11,13 +11,13 @@ from driftline.errors import DeclinedError
 from driftline.methods.scratch import ScratchSettings
 from driftline.methods.scratch.model import LogisticModel
 from driftline.part import Part
-from driftline.preprocessing import Labels, require_classes
+from driftline.preprocessing import LabelScaler, require_classes
 from driftline.settings import Settings
 
 
 @dataclass(frozen=True)
 class StereotypeModel:
-    labels: Labels
+    labels: LabelScaler
     chooser: str  # the class target that picks the trajectory
     length: int
     trajectories: dict[str, Array]  # by target: (class, bins since the window's start, output)
@@ -37,7 +37,7 @@ class StereotypeModel:
 
 
 def fit(source: Sequence[Part], settings: Settings, context: Context) -> StereotypeModel:
-    if not any((labels := Labels.fit(source)).are_classes):
+    if not any((labels := LabelScaler.fit(source)).are_classes):
         raise DeclinedError("it needs a class among the targets")
     chooser = labels.names[labels.are_classes.index(True)]
     length = max(int(np.diff(day.windows).max()) for day in source)

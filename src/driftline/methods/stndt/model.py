@@ -33,6 +33,7 @@ class Block(nn.Module):
         self.time_norm, self.space_norm, self.feed_norm = (LayerNorm(units, rng) for _ in range(3))
 
     def forward(self, tokens: Tensor, by_unit: Tensor, seen: Tensor) -> Tensor:
+        """`by_unit` is the input as (seed, trial, unit, bin); `seen` is false in the padding."""
         projected = self.temporal(self.time_norm(tokens))
         q, k, v = projected.flatten(0, 1).unflatten(2, (3 * HEADS, -1)).transpose(1, 2).chunk(3, 1)
         attended = functional.scaled_dot_product_attention(q, k, v, seen).transpose(1, 2)

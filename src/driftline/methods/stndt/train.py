@@ -12,7 +12,7 @@ from driftline.methods.stndt import StndtSettings
 from driftline.methods.stndt.model import Stndt, StndtModel
 from driftline.nn import Generators
 from driftline.part import Part, bins_in
-from driftline.preprocessing import Labels, Preprocessor
+from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.settings.linear import FilterSettings
 from driftline.training import Adam, PaddedTrials, resumable, warm_up_cosine
 from driftline.training.losses import info_nce, log_mean_rates, poisson
@@ -22,7 +22,7 @@ HIDDEN_IN_A_VIEW, TEMPERATURE = 0.05, 0.07
 
 def fit(source: Sequence[Part], settings: StndtSettings, context: Context) -> StndtModel:
     day = source[-1]
-    inputs, labels = Preprocessor().fit([day]), Labels.fit([day])
+    inputs, labels = Preprocessor().fit([day]), LabelScaler.fit([day])
     padded = PaddedTrials.of(day, bins_in(settings.longest_ms, day.bin_s))
     arrays = inputs(day), inputs.counts(day), day.valid[:, None]
     trials = [torch.tensor(padded.rows(each), device=context.device) for each in arrays]

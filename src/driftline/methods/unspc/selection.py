@@ -53,6 +53,7 @@ def reliable_count(samples: int, cycle: int, settings: RefineSettings) -> int:
 
 
 def select(labels: Tensor, uncertainty: Tensor, count: Lengths, rank_decay: float) -> Reliable:
+    """The `count` most certain samples, with weights that fall with their rank."""
     indices = uncertainty.argsort(dim=1, stable=True)[:, : count.most]  # Eq. 12
     ranks = torch.arange(1, count.most + 1, device=labels.device)[:, None]
     weights = torch.exp(-rank_decay * ranks / count.each)  # Eq. 14

@@ -9,7 +9,7 @@ from driftline.linear.wiener import WienerFilter
 from driftline.methods.regressor import Regressor
 from driftline.methods.wiener import WienerSettings
 from driftline.part import Part, Step
-from driftline.preprocessing import Labels, Preprocessor, Scaler, populations
+from driftline.preprocessing import LabelScaler, Preprocessor, Scaler, populations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class WienerModel(Regressor):
 
 def fit(source: Sequence[Part], settings: WienerSettings, context: Context) -> WienerModel:
     days = populations(source)[-1]
-    inputs, labels = fit_inputs(days, settings), Labels.fit(days)
+    inputs, labels = fit_inputs(days, settings), LabelScaler.fit(days)
     fitted = WienerFilter.fit(days, [*map(inputs, days)], [*map(labels, days)], settings)
     return WienerModel(inputs=inputs, labels=labels, filter=fitted)
 
