@@ -5,7 +5,8 @@ method, in a study and on the rig alike.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,30 @@ BACK_SHARE = 0.25  # of a window's bins; more must be events, to outweigh one bu
 BURST_SDS = 6.0  # An artefact lifts the live channels' mean by more, and brings no channel back.
 
 
-def find_dead(day: Part) -> Bundle:
+@dataclass(frozen=True, kw_only=True)
+class DeadChannels:
+    """One day's dead channels, and what shows that one is back. By default there are none."""
+
+    channels: Sequence[str] = ()
+    values: Array = field(default_factory=lambda: np.zeros(0))  # each one's usual value
+    allowed: Array = field(default_factory=lambda: np.zeros(0))  # each one's events in a window
+    tolerance: float = 0.0  # A value further from the usual one is an event.
+    burst: float = np.inf  # A higher mean of the live channels is an artefact.
+
+    def to_bundle(self) -> Bundle:
+        return Bundle(
+            {"values": self.values.astype("f4"), "allowed": self.allowed.astype("i8")},
+            {"channels": [*self.channels], "tolerance": self.tolerance, "burst": self.burst},
+        )
+
+    @classmethod
+    def from_bundle(cls, stored: Bundle) -> "DeadChannels":
+        """An empty bundle stands for a day of which no signal was granted."""
+        fields: dict[str, Any] = stored.info | stored.arrays
+        return cls(**fields)
+
+
+def find_dead(day: Part) -> DeadChannels:
     samples = day.signal[day.valid].astype(np.float32)
     spreads, medians = samples.std(axis=0), np.median(samples, axis=0)
     tolerance = float(TOLERANCE * np.median(spreads[spreads > 0])) if spreads.any() else 0.0
@@ -39,29 +63,25 @@ def find_dead(day: Part) -> Bundle:
     by_block = [each.max(axis=0) for each in np.array_split(_recent(own, window), blocks)]
     ever, mostly = (MARGIN * (of(by_block, axis=0) + 1) for of in (np.max, np.median))
     allowed = np.minimum(ever, mostly.clip(BACK_SHARE * window)) * (spreads[is_dead] > 0)
-    names = [day.channels[each] for each in np.flatnonzero(is_dead)]
-    return described(names, medians[is_dead], allowed, tolerance, burst)
-
-
-def described(
-    channels: Sequence[str], values: Array, allowed: Array, tolerance: float, burst: float
-) -> Bundle:
-    """The dead channels, each with its usual value and the events allowed in a window."""
-    arrays: dict[str, Array] = {"values": values.astype("f4"), "allowed": allowed.astype("i8")}
-    return Bundle(arrays, {"channels": [*channels], "tolerance": tolerance, "burst": burst})
+    return DeadChannels(
+        channels=[day.channels[each] for each in np.flatnonzero(is_dead)],
+        values=medians[is_dead],
+        allowed=allowed.astype(int),
+        tolerance=tolerance,
+        burst=burst,
+    )
 
 
 class Gate:
     """Holds each dead channel at its usual value while it is back. Others pass unchanged."""
 
-    def __init__(self, dead: Bundle, channels: Sequence[str], bin_s: float) -> None:
+    def __init__(self, dead: DeadChannels, channels: Sequence[str], bin_s: float) -> None:
         column = {name: index for index, name in enumerate(channels)}
-        names = dead.info.get("channels", [])
-        present = [place for place, name in enumerate(names) if name in column]
-        self._columns = np.array([column[names[place]] for place in present], dtype=np.intp)
+        present = [place for place, name in enumerate(dead.channels) if name in column]
+        self._columns = np.array([column[dead.channels[place]] for place in present], dtype=np.intp)
         if present:
-            self._values, self._allowed = (dead.arrays[k][present] for k in ("values", "allowed"))
-            self._tolerance, self._burst = dead.info["tolerance"], dead.info["burst"]
+            self._values, self._allowed = dead.values[present], dead.allowed[present]
+            self._tolerance, self._burst = dead.tolerance, dead.burst
             self._is_live = ~np.isin(np.arange(len(channels)), self._columns)
             self._past = np.zeros((_window(bin_s), len(present)), dtype=bool)
 
@@ -82,7 +102,7 @@ class Gate:
         return bins
 
 
-def gated(part: Part, dead: Bundle) -> Part:
+def gated(part: Part, dead: DeadChannels) -> Part:
     """Each segment starts afresh, as a stream does."""
     signal = part.signal
     for start, stop in part.segments:

@@ -10,7 +10,7 @@ import numpy as np
 
 from driftline.bundle import Array, Bundle, load_info
 from driftline.context import Context
-from driftline.dead_channels import Gate
+from driftline.dead_channels import DeadChannels, Gate
 from driftline.errors import InputError
 from driftline.methods.registry import REGISTRY, load_method
 from driftline.models.migration import upgraded
@@ -47,7 +47,7 @@ class StoredDecoder:
         context = Context(seeds=tuple(range(self.seeds)), target=self.target)
         model = from_bundle(str(method.regressor), upgraded(self.method, self.model))
         advance = model.stream(self.identities, self.bin_s, context)
-        gate = Gate(self.dead, self.identities, self.bin_s)
+        gate = Gate(DeadChannels.from_bundle(self.dead), self.identities, self.bin_s)
 
         def step(counts: Array) -> Array:
             check_bin(counts, self.identities)

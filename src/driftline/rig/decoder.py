@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from driftline.bundle import Array
 from driftline.context import Context
-from driftline.dead_channels import Gate, gated
+from driftline.dead_channels import DeadChannels, Gate, gated
 from driftline.methods.registry import load_method
 from driftline.models.storage import from_bundle
 from driftline.part import Part, spans_of
@@ -31,7 +31,8 @@ class Decoder:
         self.bin_s: float = file.signal["bin_s"]
         self.outputs = file.output_names
         self._usual = file.today.arrays["means"].astype(np.float32)
-        self._dead, self._is_rate = file.today.inner("dead"), np.array(file.is_rate)
+        self._dead = DeadChannels.from_bundle(file.today.inner("dead"))
+        self._is_rate = np.array(file.is_rate)
         self._start_afresh()
         self._neutral = self._advance(self._usual)  # held if the signal is lost from the start
         self.reset()

@@ -68,7 +68,13 @@ def fitted(
 
 def adapted(file: DecoderFile, day: Day) -> DecoderFile:
     """From the model as it was fitted, so that one bad day does not carry over."""
-    return _for_day(file, day, _adapted(file, day))
+    stages, context = _stages(file), Context(seeds=(file.seed,))
+    granted = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
+    source, models = _unpacked(file.source), Bundle()
+    for key, own_source in _by_model(file, source).items():
+        (part,) = granted.get(key, [replace(day.part, targets={})])
+        models |= stages.adapt(file.fitted.inner(key), part, own_source, context).under(key)
+    return _for_day(file, day, _finite(models))
 
 
 def read_for(file: DecoderFile, paths: Sequence[Path], signal: str, to_adapt: bool) -> Day:
@@ -98,16 +104,6 @@ def _renamed(part: Part, channels: Sequence[str]) -> Part:
     return replace(part, channels=tuple(channels), targets=tasks)
 
 
-def _adapted(file: DecoderFile, day: Day) -> Bundle:
-    stages, context = _stages(file), Context(seeds=(file.seed,))
-    granted = _by_model(file, [day.part]) if ACCESS[file.access].labels else {}
-    source, models = _unpacked(file.source), Bundle()
-    for key, own_source in _by_model(file, source).items():
-        (part,) = granted.get(key, [replace(day.part, targets={})])
-        models |= stages.adapt(file.fitted.inner(key), part, own_source, context).under(key)
-    return _finite(models)
-
-
 def _stages(file: DecoderFile) -> Stages:
     return Stages(load_method(file.method), file.access, file.settings)
 
@@ -130,7 +126,7 @@ def _for_day(file: DecoderFile, day: Day, models: Bundle) -> DecoderFile:
     samples = part.signal[part.valid][:, [part.channels.index(n) for n in signal["channels"]]]
     usual = {"means": samples.mean(axis=0, dtype=np.float64), "ranges": ranges_of(samples)}
     reading = file.reading | {"signal": day.overview.info["signal_name"]}
-    dead = find_dead(part) if ACCESS[file.access].signal else Bundle()
+    dead = find_dead(part).to_bundle() if ACCESS[file.access].signal else Bundle()
     today = models | Bundle(usual) | dead.under("dead")
     return replace(file, reading=reading, signal=signal, today=today)
 
@@ -139,9 +135,8 @@ def _packed(days: Sequence[Day]) -> Bundle:
     packed = Bundle(info={"days": len(days)})
     for index, part in enumerate(day.part for day in days):
         labels = {f"labels/{name}": each.known_labels for name, each in part.targets.items()}
-        packed |= (part.to_bundle() | Bundle(labels, {"targets": [*part.targets]})).under(
-            str(index)
-        )
+        stored = part.to_bundle() | Bundle(labels, {"targets": [*part.targets]})
+        packed |= stored.under(str(index))
     return packed
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from driftline import dead_channels
 from driftline.bundle import Bundle
+from driftline.dead_channels import DeadChannels
 from driftline.errors import InputError
 from driftline.models.migration import upgraded
 from driftline.recordings.channels import array_of, with_array, without_array
@@ -33,9 +33,8 @@ def from_format_1(whole: Bundle) -> Bundle:
     }
     silent = np.flatnonzero((means == 0) & is_counts & (whole.info["access"] != "zero-shot"))
     names, zeros = [signal["channels"][each] for each in silent], np.zeros(len(silent))
-    today = whole.inner("today") | dead_channels.described(names, zeros, zeros, 0.0, np.inf).under(
-        "dead"
-    )
+    dead = DeadChannels(channels=names, values=zeros, allowed=zeros)
+    today = whole.inner("today") | dead.to_bundle().under("dead")
     unbounded = np.full(len(means), np.inf, np.float32)
     today |= Bundle({"ranges": np.array([-unbounded, unbounded])})
     return whole | today.under("today") | Bundle(info={"signal": signal, "subject": ""})

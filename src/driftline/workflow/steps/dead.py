@@ -8,4 +8,4 @@ from driftline.part import Part
 
 
 def dead(out: Path, *, signal: Path) -> None:
-    find_dead(Part.from_bundle(Bundle.load(signal))).save(out)
+    find_dead(Part.from_bundle(Bundle.load(signal))).to_bundle().save(out)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from driftline.bundle import Bundle, load_info
-from driftline.dead_channels import gated
+from driftline.dead_channels import DeadChannels, gated
 from driftline.names import by_value
 from driftline.part import Part
 
@@ -26,7 +26,7 @@ class Granted(BaseModel, extra="forbid"):
     def part(self, names: ClassNames) -> Part:
         part = Part.from_bundle(Bundle.load(self.signal))
         if self.dead:
-            part = gated(part, Bundle.load(self.dead))
+            part = gated(part, DeadChannels.from_bundle(Bundle.load(self.dead)))
         if self.rest:
             part = replace(part, rest=Part.from_bundle(Bundle.load(self.rest)))
         tasks = {name: _labelled(part, path, names.get(name)) for name, path in self.paths.items()}
