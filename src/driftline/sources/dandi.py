@@ -54,9 +54,8 @@ def _locate_any(dandiset: Dandiset, _: Sequence[Listed], cache: Cache) -> list[D
                 "or fetch the files with `dandi download` and name them in data.files."
             )
         start = datetime.fromisoformat(asset["start"])
-        files.append(
-            (file, Header(start if start.tzinfo else start.replace(tzinfo=UTC), asset["subject"]))
-        )
+        start = start if start.tzinfo else start.replace(tzinfo=UTC)
+        files.append((file, Header(start, asset["subject"])))
     return group_files(files, dandiset.group)
 
 

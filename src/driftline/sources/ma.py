@@ -61,20 +61,12 @@ def locate(choice: Choice, listed: Sequence[Listed], cache: Cache) -> list[Day]:
     )
     if cache.lacks(archive):
         archive = _from_dryad(archive, f"{stem}.7z", cache)
-    return [
-        Day(
-            day.name,
-            day.date,
-            [
-                File(
-                    name=path,
-                    path=str(cache.path(path)),
-                    download=replace(archive, members={path: day.patterns[0]}),
-                )
-            ],
-        )
-        for path, day in members.items()
-    ]
+    days = []
+    for path, day in members.items():
+        download = replace(archive, members={path: day.patterns[0]})
+        file = File(name=path, path=str(cache.path(path)), download=download)
+        days.append(Day(day.name, day.date, [file]))
+    return days
 
 
 def _from_dryad(archive: Download, name: str, cache: Cache) -> Download:

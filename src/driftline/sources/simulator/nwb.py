@@ -34,11 +34,15 @@ def write_day(out: Path, *, simulation: Simulation, day: int) -> None:
 
 
 def day_file(identifier: str, day: int, task: model.Reaches, trains: list[Array]) -> NWBFile:
-    """With one unit on each electrode, observed throughout."""
     nwb = new_file(identifier, DAY_ZERO + timedelta(days=day))
+    add_array(nwb, task, trains)
+    return nwb
+
+
+def add_array(nwb: NWBFile, task: model.Reaches, trains: list[Array]) -> None:
+    """With one unit on each electrode, observed throughout."""
     add_electrodes(nwb, "array", "M1", len(trains))
     add_units(nwb, trains, electrodes=range(len(trains)), observed=(0.0, task.seconds))
-    return nwb
 
 
 def new_file(identifier: str, start: datetime, description: str = "Simulated reaching") -> NWBFile:
@@ -64,9 +68,8 @@ def add_units(
     ragged = [(times, np.cumsum([len(train) for train in trains]))]
     if observed:
         data = np.tile(observed, (len(rows), 1))
-        ragged.append(
-            (VectorData(name="obs_intervals", description="Seconds", data=data), rows + 1)
-        )
+        intervals = VectorData(name="obs_intervals", description="Seconds", data=data)
+        ragged.append((intervals, rows + 1))
     if len(electrodes):
         ragged.append((nwb.create_electrode_table_region([*electrodes], "One each"), rows + 1))
     columns = []

@@ -15,9 +15,8 @@ TRIALS = 24
 
 
 def date_in(pattern: str) -> datetime:
-    return datetime.strptime(re.findall(r"\d{8}", pattern.replace("-", ""))[0], "%Y%m%d").replace(
-        tzinfo=UTC
-    )
+    digits = re.findall(r"\d{8}", pattern.replace("-", ""))[0]
+    return datetime.strptime(digits, "%Y%m%d").replace(tzinfo=UTC)
 
 
 def seed_of(pattern: str, part: int = 0) -> int:

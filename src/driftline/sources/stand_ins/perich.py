@@ -31,10 +31,8 @@ def write(out: Path, *, pattern: str, part: int) -> None:
     stamps = np.arange(first, stop) * model.STEP_S
     if day in REPEATED_STAMPS:
         stamps[5:-5:7] = stamps[4:-6:7]
-    values, module = (
-        task.position * (0.53 if is_half else 1),
-        nwb.create_processing_module("behavior", "Simulated"),
-    )
+    values = task.position * (0.53 if is_half else 1)
+    module = nwb.create_processing_module("behavior", "Simulated")
     module.add(Position()).create_spatial_series(
         "cursor_pos", values[first:stop], "screen centre", unit="cm", timestamps=stamps
     )

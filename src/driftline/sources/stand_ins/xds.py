@@ -32,10 +32,8 @@ def xds_fields(pattern: str) -> dict[str, Any]:
     go, degrees = task.trials["go_cue_time"].copy(), np.degrees(task.trials["target_dir"])
     go[3] = degrees[3] = np.nan
     movement = {"p": position, "v": velocity, "a": np.gradient(velocity, BIN_S, axis=0)}
-    muscles, none = (
-        np.maximum(np.hstack([position, -position]), 0) / model.REACH_CM,
-        np.zeros((0, 0)),
-    )
+    muscles = np.maximum(np.hstack([position, -position]), 0) / model.REACH_CM
+    none = np.zeros((0, 0))
     has_cursor = not pattern.startswith(("Jango", "Greyson"))
     has_muscles = not pattern.startswith(("Chewie", "Mihili"))
     edges = np.append(times, times[-1] + BIN_S)
