@@ -8,7 +8,7 @@ import pandas as pd
 
 from driftline.bundle import Array
 from driftline.report.results import Results, Run
-from driftline.report.tables import MISSING, Table, signed
+from driftline.report.tables import MISSING, Table, number, signed
 from driftline.scoring.statistics import FEWEST_UNITS, LEVEL, estimate, holm
 
 ENOUGH_UNITS = 10  # With fewer, finding no difference says little.
@@ -36,9 +36,8 @@ def compare(
     runs = {run.label: run for pair in pairs for run in pair}
     scores = {label: results.by_day(run, target) for label, run in runs.items()}
     axis = int(unit != "seeds")
-    found = paired_tests(
-        [(scores[a.label] - scores[b.label]).mean(axis=axis) for a, b in pairs], unit
-    )
+    differences = [(scores[a.label] - scores[b.label]).mean(axis=axis) for a, b in pairs]
+    found = paired_tests(differences, unit)
     labels = {"run": [a.label for a, _ in pairs], "other": [b.label for _, b in pairs]}
     return found.assign(**labels)[COLUMNS]
 
@@ -71,9 +70,8 @@ def comparison_tables(results: Results, target: str) -> list[Table]:
         found = compare(results, pairs, target, unit)
         cells = [[row.run, row.other, *outcome_cells(row)] for row in found.itertuples()]
         header = ["Method", "Against", *TEST_HEADER]
-        tables.append(
-            Table(f"tests-{unit}-{target}", results.marked(caption), found, header, cells)
-        )
+        name = f"tests-{unit}-{target}"
+        tables.append(Table(name, results.marked(caption), found, header, cells))
     return tables if tables[0].cells else []
 
 
@@ -104,13 +102,7 @@ TEST_HEADER = ["Difference", "95% interval", "p", "Verdict"]
 
 def outcome_cells(row: pd.Series) -> list[str]:
     interval = f"{signed(row.low)} to {signed(row.high)}" if np.isfinite(row.low) else MISSING
-    p = (
-        MISSING
-        if np.isnan(row.p_holm)
-        else f"{row.p_holm:.3f}"
-        if row.p_holm >= 0.001
-        else "< 0.001"
-    )
+    p = "< 0.001" if row.p_holm < 0.001 else number(row.p_holm)
     return [signed(row.difference), interval, p, row.verdict]
 
 

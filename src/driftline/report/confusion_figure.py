@@ -21,7 +21,7 @@ def confusions(found: Sequence[Confusion]) -> Figure:
         axes.set_xticks(places, names, rotation=90, fontsize=5)
         axes.set_yticks(places, names, fontsize=5)
         axes.set_title(each.run.label.replace(" (", "\n("))
-    figure.supxlabel("Decoded", fontsize=8)
-    figure.supylabel("True", fontsize=8)
+    figure.supxlabel("Decoded")
+    figure.supylabel("True")
     figure.colorbar(image, ax=all_axes, label="Share of the true class", shrink=0.8)
     return figure

@@ -30,7 +30,7 @@ def importance(diagnostics: Sequence[Diagnostics]) -> Figure:
             axes.set_yticks(range(len(values)), [*each.heads, "recording"][: len(values)])
             axes.set_title(f"{each.run.label}, {title}", loc="left")
             figure.colorbar(image, ax=axes, aspect=6, pad=0.01)
-    figure.supxlabel("Feature", fontsize=8)
+    figure.supxlabel("Feature")
     return figure
 
 
@@ -44,9 +44,8 @@ def recordings(diagnostics: Sequence[Diagnostics]) -> Figure:
     for axes, each in zip(all_axes, diagnostics, strict=True):
         assert each.points is not None
         places = np.array([names.index(name) for name in each.recordings])[each.days]
-        x, y = each.points.T
-        axes.scatter(x, y, c=scale.to_rgba(places), s=6, linewidths=0)
-        axes.set(xticks=[], yticks=[], box_aspect=1, title=each.run.label)
+        style.scatter(axes, each.points, c=scale.to_rgba(places), s=6)
+        axes.set_title(each.run.label)
     every = math.ceil(len(names) / MOST_LABELS)
     bar = figure.colorbar(scale, ax=all_axes, shrink=0.8)
     bar.set_ticks(range(0, len(names), every), labels=names[::every])

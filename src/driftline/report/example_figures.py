@@ -32,9 +32,9 @@ def paths(examples: Sequence[Example]) -> Figure:
         axes.add_collection(LineCollection([values[t] for t in trials], colors=colours, lw=0.8))
         x_limits, y_limits = np.stack([centre - reach, centre + reach], axis=1)
         axes.set(title=title, xlim=x_limits, ylim=y_limits, aspect="equal")
-    figure.supxlabel(f"x ({first.unit})", fontsize=8)
-    figure.supylabel(f"y ({first.unit})", fontsize=8)
-    _direction_bar(figure)
+    figure.supxlabel(f"x ({first.unit})")
+    figure.supylabel(f"y ({first.unit})")
+    _direction_bar(figure, all_axes)
     return figure
 
 
@@ -58,7 +58,7 @@ def traces(examples: Sequence[Example]) -> Figure:
         row[0].set_ylabel(example.run.label.replace(" (", "\n("))
     for output, axes in enumerate(grid[0]):
         axes.set_title(f"Output {output + 1} ({first.unit})")
-    figure.supxlabel("Time within the scored windows (s)", fontsize=8)
+    figure.supxlabel("Time within the scored windows (s)")
     return figure
 
 
@@ -66,18 +66,18 @@ def features(examples: Sequence[Example]) -> Figure:
     """t-SNE of each network's last hidden layer, coloured by the true target."""
     figure, all_axes = style.panels(len(examples))
     truth = examples[0].all_truth
-    planar = truth.shape[1] == 2
-    values = _degrees(truth) if planar else truth[:, 0]
-    scale = (
-        BY_DIRECTION if planar else ScalarMappable(Normalize(*np.nanpercentile(values, [0, 100])))
-    )
+    if planar := truth.shape[1] == 2:
+        values, scale = _degrees(truth), BY_DIRECTION
+    else:
+        values = truth[:, 0]
+        scale = ScalarMappable(Normalize(*np.nanpercentile(values, [0, 100])))
     for axes, example in zip(all_axes, examples, strict=True):
         _scatter(axes, example, values, scale)
         axes.set_title(example.run.label)
-    figure.supxlabel("t-SNE 1", fontsize=8)
-    figure.supylabel("t-SNE 2", fontsize=8)
+    figure.supxlabel("t-SNE 1")
+    figure.supylabel("t-SNE 2")
     if planar:
-        _direction_bar(figure)
+        _direction_bar(figure, all_axes)
     else:
         figure.colorbar(scale, ax=all_axes, label=f"True output 1 ({examples[0].unit})", shrink=0.8)
     return figure
@@ -100,41 +100,27 @@ def showcase(examples: Sequence[Example], is_velocity: bool) -> Figure:
     colours = BY_DIRECTION.to_rgba(_degrees(np.array([first.truth[t].mean(0) for t in trials])))
     low, high = np.percentile(np.concatenate(true_paths), [0, 100], axis=0)
     limits = (low + high) / 2 + 0.6 * ((high - low).max() or 1) * np.array([[-1], [1]])
-    unit = first.unit.removesuffix("/s") if is_velocity else first.unit
+    unit = (first.unit.removesuffix("/s") if is_velocity else first.unit) or "a.u."
     for (top, middle, bottom), example in zip(grid.T, examples, strict=True):
         top.set_title(example.run.label)
         _scatter(top, example, speeds, by_speed)
         _scatter(middle, example, _degrees(first.all_truth), BY_DIRECTION)
         bottom.add_collection(LineCollection(true_paths, colors="0.88", lw=0.8))
         bottom.add_collection(LineCollection(drawn(example.decoded), colors=colours, lw=0.8))
-        bottom.set(
-            xlim=limits[:, 0], ylim=limits[:, 1], box_aspect=1, xlabel=f"x ({unit or 'a.u.'})"
-        )
+        bottom.set(xlim=limits[:, 0], ylim=limits[:, 1], box_aspect=1, xlabel=f"x ({unit})")
         bottom.tick_params(labelleft=example is first)
-    for axes, label in zip(
-        grid[:, 0], ["t-SNE", "t-SNE", f"y ({unit or 'a.u.'}); truth in grey"], strict=True
-    ):
+    labels = "t-SNE", "t-SNE", f"y ({unit}); truth in grey"
+    for axes, label in zip(grid[:, 0], labels, strict=True):
         axes.set_ylabel(label)
-    size = "Speed" if is_velocity else "Distance"
-    figure.colorbar(
-        by_speed, ax=grid[0], label=f"{size} ({first.unit or 'a.u.'})", shrink=0.8, aspect=12
-    )
-    figure.colorbar(
-        BY_DIRECTION,
-        ax=grid[1:],
-        label="True direction (°)",
-        ticks=range(0, 361, 90),
-        shrink=0.8,
-        aspect=25,
-    )
+    size = f"{'Speed' if is_velocity else 'Distance'} ({first.unit or 'a.u.'})"
+    figure.colorbar(by_speed, ax=grid[0], label=size, shrink=0.8, aspect=12)
+    _direction_bar(figure, [*grid[1:].flat], aspect=25)
     return figure
 
 
 def _scatter(axes: Axes, example: Example, values: Array, scale: ScalarMappable) -> None:
     assert example.points is not None
-    x, y = example.points.T
-    axes.scatter(x, y, c=scale.to_rgba(values[example.bins]), s=4, linewidths=0)
-    axes.set(xticks=[], yticks=[], box_aspect=1)
+    style.scatter(axes, example.points, c=scale.to_rgba(values[example.bins]), s=4)
 
 
 def _scored_bins(example: Example) -> list[Array]:
@@ -147,8 +133,6 @@ def _degrees(vectors: Array) -> Array:
     return np.degrees(np.arctan2(vectors[:, 1], vectors[:, 0])) % 360
 
 
-def _direction_bar(figure: Figure) -> None:
-    ticks = range(0, 361, 90)
-    figure.colorbar(
-        BY_DIRECTION, ax=figure.axes, label="True direction (°)", ticks=ticks, shrink=0.8
-    )
+def _direction_bar(figure: Figure, beside: list[Axes], aspect: int = 20) -> None:
+    label, ticks = "True direction (°)", range(0, 361, 90)
+    figure.colorbar(BY_DIRECTION, ax=beside, label=label, ticks=ticks, shrink=0.8, aspect=aspect)

@@ -35,10 +35,9 @@ def save_figures(results: Results, kind: str, folder: Path) -> Saved:
     with style.paper_style():
         for of, suffix, drawn in groups:
             for name, figure, title, caption in drawn:
-                style.save(
-                    figure, folder, name := results.prefix + name + suffix, results.marked(title)
-                )
-                saved.append({"file": f"figures/{name}", "caption": caption, "of": of})
+                stem = results.prefix + name + suffix
+                style.save(figure, folder, stem, results.marked(title))
+                saved.append({"file": f"figures/{stem}", "caption": caption, "of": of})
     return saved
 
 

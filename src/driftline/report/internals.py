@@ -10,20 +10,15 @@ from driftline.report.tables import Table, number, with_spread
 
 def weights_table(results: Results) -> list[Table]:
     rows = [
-        {
-            "run": each.run.label,
-            "target": each.target,
-            "member": member,
-            "weight": np.mean(by_seed),
-            "sd_over_seeds": pd.Series(by_seed).std(),
-        }
+        (each.run.label, each.target, member, np.mean(by_seed), pd.Series(by_seed).std())
         for each in results.weights
         for member, by_seed in zip(each.run.settings["members"], each.by_seed.T, strict=True)
     ]
     if not rows:
         return []
-    table, header = pd.DataFrame(rows), ["Ensemble", "Target", "Member", "Weight"]
-    cells = [[*row[:3], with_spread(*row[3:])] for row in table.itertuples(index=False)]
+    table = pd.DataFrame(rows, columns=["run", "target", "member", "weight", "sd_over_seeds"])
+    header = ["Ensemble", "Target", "Member", "Weight"]
+    cells = [[*names, with_spread(weight, spread)] for *names, weight, spread in rows]
     caption = (
         "Each ensemble's weights, ± SD over seeds. They were chosen for each seed, in steps of "
         "0.05, on the validation days. No test day played a part."

@@ -1,6 +1,7 @@
 """A paper's tables with our scores in them, and a verdict on each of its claims."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -35,38 +36,26 @@ class Paper:
     def _table(self, name: str, table: dict[str, Any]) -> Table:
         cases, metrics, rows = table["cases"], table["metrics"], []
         of_paper = table["rows"] | table.get("theirs_alone", {})
+        columns = [*product(cases, metrics)]
         for label, values in of_paper.items():
-            values = values or ["-"] * len(cases) * len(metrics)
-            printed = np.reshape([np.nan if v == "-" else v for v in values], (len(cases), -1))
-            for case, of_case in zip(cases, printed, strict=True):
-                for metric, value in zip(metrics, of_case, strict=True):
-                    value /= 100 if metric in table["percent"] else 1
-                    rows.append(
-                        {
-                            "run": label,
-                            "case": case,
-                            "metric": metric,
-                            "measured": self._scores(case, label, metric).mean(),
-                            "published": value if self._is_its_data(case) else np.nan,
-                        }
-                    )
+            for (case, metric), value in zip(columns, values or ["-"] * len(columns), strict=True):
+                printed = value if value != "-" and self._is_its_data(case) else np.nan
+                printed /= 100 if metric in table["percent"] else 1
+                measured = self._scores(case, label, metric).mean()
+                rows.append((label, case, metric, measured, printed))
+        numbers = pd.DataFrame(rows, columns=["run", "case", "metric", "measured", "published"])
         texts = [
-            number(row["measured"])
-            + (f" ({row['published']:.3f})" * bool(np.isfinite(row["published"])))
-            for row in rows
+            number(ours) + (f" ({theirs:.3f})" if np.isfinite(theirs) else "")
+            for *_, ours, theirs in rows
         ]
-        grid, names = (
-            np.reshape(texts, (-1, len(cases), len(metrics))),
-            [TITLES[m] for m in metrics],
-        )
+        grid = np.reshape(texts, (-1, len(cases), len(metrics)))
+        names = [TITLES[each] for each in metrics]
         labelled = [
             (self._marked(label, cases), each) for label, each in zip(of_paper, grid, strict=True)
         ]
         if len(cases) == 1:
-            header, cells = (
-                ["Method", *names],
-                [[label, *each[0].tolist()] for label, each in labelled],
-            )
+            header = ["Method", *names]
+            cells = [[label, *each[0].tolist()] for label, each in labelled]
         elif metrics == ["score"]:
             header = ["Method", *cases]
             cells = [[label, *each[:, 0].tolist()] for label, each in labelled]
@@ -77,7 +66,7 @@ class Paper:
                 for index, metric in enumerate(names)
                 for label, each in labelled
             ]
-        return Table(name, self._caption(table), pd.DataFrame(rows), header, cells)
+        return Table(name, self._caption(table), numbers, header, cells)
 
     def _caption(self, table: dict[str, Any]) -> str:
         brackets = ", with the paper's values in brackets" * any(table["rows"].values())
@@ -87,25 +76,21 @@ class Paper:
             notes.append("Its values are withheld where this is not its own data.")
         if why := self.published.get("not_comparable"):
             notes.append(f"The paper's values are not comparable with ours: {why}")
-        places = {case: self.published["cases"][case] for case in table["cases"]}
-        seconds = [
-            f"{case} {results.seconds_scored(place['target'], place['days']):,.0f} s"
-            for case, place in places.items()
-            if place.get("days") and (results := self.datasets.get(place["dataset"]))
-        ]
+        seconds, marks = [], []
+        for case in dict.fromkeys(table["cases"]):
+            place = self.published["cases"][case]
+            if results := self._results(case):
+                marks += results.marks
+                if days := place.get("days"):
+                    seconds.append(f"{case} {results.seconds_scored(place['target'], days):,.0f} s")
         notes += [f"Scored: {', '.join(seconds)}."] if seconds else []
-        names = dict.fromkeys(place["dataset"] for place in places.values())
-        marks = [
-            mark for name in names if name in self.datasets for mark in self.datasets[name].marks
-        ]
         return " ".join([*notes, *dict.fromkeys(marks)])
 
     def _marked(self, label: str, cases: Sequence[str]) -> str:
-        results = self.datasets.get(self.published["cases"][cases[0]]["dataset"])
+        results = self._results(cases[0])
         if not results or not (run := results.run(label)):
             return label
-        names = (self.published["cases"][case]["dataset"] for case in cases)
-        shots = {self.datasets[name].shots for name in names if name in self.datasets}
+        shots = {each.shots for each in map(self._results, cases) if each}
         given = {"few-shot": f", with {min(shots)}" * (len(shots) == 1), "oracle": ", with labels"}
         return (
             label
@@ -138,16 +123,17 @@ class Paper:
         if styled := ", ".join(run.label for run in runs if run.from_description):
             return NOT_COMPARABLE, f"Built from a description only: {styled}. {evidence}"
         if why := self.published.get("not_comparable"):
-            return (
-                NOT_COMPARABLE,
-                f"{why[0].upper()}{why[1:]} On our split it is: {verdict}. {evidence}",
-            )
+            sentence = why[0].upper() + why[1:]
+            return NOT_COMPARABLE, f"{sentence} On our split it is: {verdict}. {evidence}"
         return verdict, evidence
+
+    def _results(self, case: str) -> Results | None:
+        return self.datasets.get(self.published["cases"][case]["dataset"])
 
     def _scores(self, case: str, label: str, metric: str) -> Array:
         """(day, seed); NaN if the study does not have it."""
         place = self.published["cases"][case]
-        if not (results := self.datasets.get(place["dataset"])):
+        if not (results := self._results(case)):
             return np.full((1, 1), np.nan)
         run, rows = results.run(label), self._rows(results, place)
         if not run or not rows.any():
@@ -157,7 +143,7 @@ class Paper:
 
     def _is_its_data(self, case: str) -> bool:
         place = self.published["cases"][case]
-        results = self.datasets.get(place["dataset"])
+        results = self._results(case)
         return bool(
             results
             and not results.simulated

@@ -44,11 +44,8 @@ def signals(diagnostics: Sequence[RestDiagnostics]) -> Figure:
         seconds = np.arange(each.rest.shape[1]) / each.rate_hz
         offsets = -APART * np.arange(len(shown))
         changes = (each.made - each.rest)[:, shown]
-        gain = (
-            max(int(APART / 2 / (np.abs(changes).max() or 1)), 1)
-            if np.isfinite(changes).all()
-            else 1
-        )
+        largest = np.abs(changes).max() or 1
+        gain = max(int(APART / 2 / largest), 1) if np.isfinite(largest) else 1
         for change, colour in zip(changes, OF_CLASSES, strict=False):
             row[-1].plot(seconds, gain * change.T + offsets, color=colour, linewidth=0.5)
         row[-1].set_title(f"the changes, × {gain}")
@@ -62,7 +59,7 @@ def signals(diagnostics: Sequence[RestDiagnostics]) -> Figure:
             axes.set_title(name)
         row[0].set(title="rest", ylabel=each.run.label)
         row[0].set_yticks(offsets, [each.channels[i].removeprefix("electrode ") for i in shown])
-    figure.supxlabel("Time (s)", fontsize=8)
+    figure.supxlabel("Time (s)")
     return figure
 
 
@@ -70,6 +67,5 @@ def _scatter(
     axes: Axes, points: Array, groups: Array, names: Sequence[str], colours: Sequence[str]
 ) -> None:
     for index, name in enumerate(names):
-        x, y = points[groups == name].T
-        axes.scatter(x, y, color=colours[index % len(colours)], s=5, linewidths=0, label=name)
-    axes.set(xticks=[], yticks=[], box_aspect=1)
+        colour = colours[index % len(colours)]
+        style.scatter(axes, points[groups == name], color=colour, s=5, label=name)

@@ -239,10 +239,6 @@ class Results:
         """To another subject or task."""
         return bool(self.settings["data"]["transfer_to"])
 
-    @property
-    def has_many_sources(self) -> bool:
-        return bool(self.cases.source.nunique() > 1)
-
     def by_case_and_seed(self, run: Run, target: str, metric: str = "score") -> Array:
         """Every case is a row, with NaN where it has no score, so that no mean skips one."""
         metric = self.metrics(target)[0] if metric == "score" else metric
@@ -275,6 +271,5 @@ class Results:
     @cached_property
     def _later_dates(self) -> Array:
         dates = dict(zip(self.recordings.recording, self.recordings.date, strict=True))
-        return np.array(
-            [dates[name] or name for name in self.cases.recording[self.cases.role == "new"]]
-        )
+        later = self.cases.recording[self.cases.role == "new"]
+        return np.array([dates[name] or name for name in later])

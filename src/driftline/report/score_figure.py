@@ -28,20 +28,14 @@ def score_by_day(results: Results, target: str, runs: Sequence[Run]) -> Figure:
     for run in runs:
         by_case = results.by_case_and_seed(run, target)
         scores = np.array([by_case[places == day].mean(axis=0) for day in days])
-        mean, line = scores.mean(axis=1), style.line_of(run, runs)
-        axes.fill_between(
-            days, scores.min(1), scores.max(1), color=line["color"], alpha=0.2, linewidth=0
-        )
-        axes.plot(days, mean, label=run.label, linewidth=1.2, markersize=3.5, **line)
-        below = days[mean < LOWEST]
-        axes.plot(
-            below, np.full(len(below), LOWEST), "v", color=line["color"], clip_on=not len(below)
-        )
-
+        line = style.line_of(run, runs)
+        style.plot_seeds(axes, days, scores, label=run.label, **line)
+        below = days[scores.mean(axis=1) < LOWEST]
+        floor = np.full(len(below), LOWEST)
+        axes.plot(below, floor, "v", color=line["color"], clip_on=not len(below))
     for index, day in enumerate(np.unique(places[cases.role == "validation"])):
-        axes.axvline(
-            day, color="0.88", linewidth=7, zorder=0, label=None if index else "validation day"
-        )
+        label = None if index else "validation day"
+        axes.axvline(day, color="0.88", linewidth=7, zorder=0, label=label)
     if results.is_transfer:
         axes.set_xticks(days, cases.recording[places > 0], rotation=30, ha="right")
     else:

@@ -16,13 +16,13 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
+from driftline.bundle import Array
 from driftline.report.colours import COLOURS
 from driftline.report.results import Run
 
 WIDTH = 7.0  # inches: both columns of a paper
-MARKERS = (
-    "sDpPoX*"  # Their number is prime to the colours', so that many methods differ in the pair.
-)
+# Their number is prime to the colours', so that many methods differ in the pair.
+MARKERS = "sDpPoX*"
 LINES = {"zero-shot": ":", "rest": "-", "unlabelled": "-", "few-shot": "-.", "oracle": "--"}
 # A cyclic map, dimmed so that its palest colour shows on white.
 DIRECTIONS = ListedColormap(mpl.colormaps["twilight"](range(510))[:, :3] * 0.88)
@@ -35,6 +35,7 @@ def paper_style() -> Iterator[None]:
         "font.sans-serif": ["DejaVu Sans"],  # ships with matplotlib
         "font.size": 8,
         "axes.titlesize": 8,
+        "figure.labelsize": 8,
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -58,6 +59,18 @@ def line_of(run: Run, runs: Sequence[Run]) -> dict[str, Any]:
     return {"color": colour, "linestyle": LINES[run.access], "marker": marker} | (
         {"markerfacecolor": "white", "alpha": 0.6} if run.kind == "tuned" else {}
     )
+
+
+def plot_seeds(axes: Axes, x: Array, scores: Array, **line: Any) -> None:
+    """The mean of (x, seed) scores, in a band of their full range."""
+    axes.fill_between(x, scores.min(1), scores.max(1), color=line["color"], alpha=0.2, linewidth=0)
+    axes.plot(x, scores.mean(axis=1), linewidth=1.2, markersize=3.5, **line)
+
+
+def scatter(axes: Axes, points: Array, **look: Any) -> None:
+    """(point, 2) coordinates of an embedding, whose axes have no unit."""
+    axes.scatter(*points.T, linewidths=0, **look)
+    axes.set(xticks=[], yticks=[], box_aspect=1)
 
 
 def panels(count: int, **sharing: Any) -> tuple[Figure, list[Axes]]:

@@ -1,5 +1,7 @@
 """Means over the later days, and the sentences that say who won."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,42 +15,40 @@ FAILED, FLAT = "it failed, as training diverged", "the target is flat"
 
 def summarise(results: Results) -> pd.DataFrame:
     """A row for each run and target. One missing day or diverged seed makes a mean NaN."""
-    rows = []
-    for run in results.all_runs:
-        for target in results.targets:
-            by_day = {each: results.by_day(run, target, each) for each in results.metrics(target)}
-            main = results.metrics(target)[0]
-            score, over_days = by_day[main].mean(axis=0), estimate(by_day[main].mean(axis=1))
-            had = results.scores.query("run == @run.label and target == @target and role == 'new'")
-            rows.append(
-                {
-                    "dataset": results.name,
-                    "run": run.label,
-                    "method": run.method,
-                    "variant": run.variant,
-                    "access": run.access,
-                    "kind": run.kind,
-                    "target": target,
-                    "metric": main,
-                    "score": score.mean(),
-                    "median": np.median(by_day[main], axis=0).mean(),
-                    "sd_over_seeds": score.std(ddof=1) if len(score) > 1 else np.nan,
-                    "score_low": np.maximum(over_days.low, 0 if main == "accuracy" else -np.inf),
-                    "score_high": np.minimum(over_days.high, 1),
-                    "days": over_days.units,
-                    "unit": results.words.many,
-                    **{m: by_day[m].mean() if m in by_day else np.nan for m in METRIC_NAMES},
-                    "labelled_seconds": had.labelled_seconds.mean(),
-                    "unlabelled_seconds": had.unlabelled_seconds.mean(),
-                    "offline": run.offline,
-                    "leaky": run.leaky,
-                    "simulated": results.simulated,
-                    "why_missing": _why_missing(results, run, target)
-                    if np.isnan(score).any()
-                    else "",
-                }
-            )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(
+        _row(results, run, target) for run in results.all_runs for target in results.targets
+    )
+
+
+def _row(results: Results, run: Run, target: str) -> dict[str, Any]:
+    by_day = {each: results.by_day(run, target, each) for each in results.metrics(target)}
+    main = results.metrics(target)[0]
+    score, over_days = by_day[main].mean(axis=0), estimate(by_day[main].mean(axis=1))
+    had = results.scores.query("run == @run.label and target == @target and role == 'new'")
+    return {
+        "dataset": results.name,
+        "run": run.label,
+        "method": run.method,
+        "variant": run.variant,
+        "access": run.access,
+        "kind": run.kind,
+        "target": target,
+        "metric": main,
+        "score": score.mean(),
+        "median": np.median(by_day[main], axis=0).mean(),
+        "sd_over_seeds": score.std(ddof=1) if len(score) > 1 else np.nan,
+        "score_low": np.maximum(over_days.low, 0 if main == "accuracy" else -np.inf),
+        "score_high": np.minimum(over_days.high, 1),
+        "days": over_days.units,
+        "unit": results.words.many,
+        **{m: by_day[m].mean() if m in by_day else np.nan for m in METRIC_NAMES},
+        "labelled_seconds": had.labelled_seconds.mean(),
+        "unlabelled_seconds": had.unlabelled_seconds.mean(),
+        "offline": run.offline,
+        "leaky": run.leaky,
+        "simulated": results.simulated,
+        "why_missing": _why_missing(results, run, target) if np.isnan(score).any() else "",
+    }
 
 
 def verdict(results: Results, summary: pd.DataFrame, target: str) -> str:
@@ -105,11 +105,8 @@ def _winner(results: Results, ranked: pd.DataFrame, target: str) -> str:
     # The pair was picked by its scores, so the correction is for all pairs.
     tests, pair = compare(results, all_pairs(results), target), [best.run, second.run]
     (test,) = tests.verdict[tests.run.isin(pair) & tests.other.isin(pair)]
-    chance = (
-        test
-        if test in (TOO_FEW.format(results.words.many), "no clear difference")
-        else "more than chance"
-    )
+    is_unclear = test in (TOO_FEW.format(results.words.many), "no clear difference")
+    chance = test if is_unclear else "more than chance"
     return (
         f"{best.run} wins with {mean}. It leads {second.run} by "
         f"{best.score - second.score:.3f}, and is ahead on {(a > b).sum()} of {len(a)} "

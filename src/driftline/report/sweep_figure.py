@@ -20,11 +20,8 @@ def sweeps(results: Results, target: str) -> Figure:
     figure, all_axes = style.panels(len(curves), sharey=True)
     for axes, (base, key, runs) in zip(all_axes, curves, strict=True):
         scores = np.array([results.by_day(run, target).mean(axis=0) for run in runs])
-        places, line = np.arange(len(runs)), style.line_of(base, results.runs)
-        axes.fill_between(
-            places, scores.min(1), scores.max(1), color=line["color"], alpha=0.2, linewidth=0
-        )
-        axes.plot(places, scores.mean(axis=1), linewidth=1.2, markersize=3.5, **line)
+        places = np.arange(len(runs))
+        style.plot_seeds(axes, places, scores, **style.line_of(base, results.runs))
         unchanged = [run.settings == base.settings for run in runs]
         axes.plot(places[unchanged], scores.mean(axis=1)[unchanged], "o", mfc="none", mec="k", ms=9)
         for place in places[np.isnan(scores).any(axis=1)]:
@@ -34,7 +31,5 @@ def sweeps(results: Results, target: str) -> Figure:
         tilt: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 18 else {}
         axes.set_xticks(places, [textwrap.fill(label, 18) for label in labels], **tilt)
         axes.set(xlabel=key, title=base.label, xlim=(-0.5, len(runs) - 0.5))
-    figure.supylabel(
-        f"Mean {results.score_name(target)} on the {results.words.new_many}", fontsize=8
-    )
+    figure.supylabel(f"Mean {results.score_name(target)} on the {results.words.new_many}")
     return figure

@@ -65,14 +65,10 @@ def summary_table(results: Results, summary: pd.DataFrame) -> Table:
         seconds = own.labelled_seconds.mean(), own.unlabelled_seconds.mean()
         row = [str(label)]
         for each in own.itertuples():
-            interval = f"{each.score_low:.2f} to {each.score_high:.2f}"
-            interval = (
-                interval
-                if np.isfinite(each.score_low)
-                else f"too few {words.many}"
-                if each.days < FEWEST_UNITS
-                else MISSING
-            )
+            if np.isfinite(each.score_low):
+                interval = f"{each.score_low:.2f} to {each.score_high:.2f}"
+            else:
+                interval = f"too few {words.many}" if each.days < FEWEST_UNITS else MISSING
             second = getattr(each, results.metrics(each.target)[1])
             row += [with_spread(each.score, each.sd_over_seeds), interval, number(second)]
         cells.append([*row, own.access.iloc[0], *(number(each, 0) for each in seconds)])
@@ -97,13 +93,11 @@ def day_table(results: Results, target: str) -> Table:
                 simulated=results.simulated,
             )
         )
-    columns = {
-        "Recording": cases.recording.where(
-            cases.role == "new", cases.recording + " (" + cases.role + ")"
-        ),
-    }
+    with_role = cases.recording + " (" + cases.role + ")"
+    columns = {"Recording": cases.recording.where(cases.role == "new", with_role)}
     if not results.is_cross_subject:
-        columns |= {"Source": cases.source.map(_first_to_last)} if results.has_many_sources else {}
+        if cases.source.nunique() > 1:
+            columns["Source"] = cases.source.map(_first_to_last)
         columns["Day"] = cases.days.astype(str)
     texts = [map(with_spread, frame.score, frame.sd_over_seeds) for frame in frames]
     cells = [list(row) for row in zip(*columns.values(), *texts, strict=True)]
@@ -119,9 +113,8 @@ def day_table(results: Results, target: str) -> Table:
         f"The {results.score_name(target)} for {target} on each test part, ± SD over seeds. "
         f"The mean and median are over the {results.words.new_many}, for each seed."
     )
-    return Table(
-        f"{results.metrics(target)[0]}-{target}", caption, pd.concat(frames), header, cells
-    )
+    name = f"{results.metrics(target)[0]}-{target}"
+    return Table(name, caption, pd.concat(frames), header, cells)
 
 
 def _first_to_last(source: str) -> str:

@@ -47,10 +47,8 @@ def rest_table(results: Results, target: str) -> list[Table]:
     if not pairs:
         return []
     found = compare(results, pairs, target)
-    labels = zip(found.run, found.other, strict=True)
-    runs = {run.label: run for run in results.all_runs}
-    means = [[results.by_day(runs[each], target).mean() for each in pair] for pair in labels]
-    found = found.join(pd.DataFrame(means, columns=["after", "before"]))
+    means = {run.label: results.by_day(run, target).mean() for pair in pairs for run in pair}
+    found = found.assign(after=found.run.map(means), before=found.other.map(means))
     cells = [
         [row.run, number(row.before), number(row.after), *outcome_cells(row)]
         for row in found.itertuples()
