@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when called, so that `--help` is quick."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -71,7 +70,6 @@ def run(
     from driftline.workflow import gpus
     from driftline.workflow.cluster import PROFILE, Cluster
     from driftline.workflow.graph.expand import expand_file
-    from driftline.workflow.jobs import plan_jobs
     from driftline.workflow.printout import show_plan
     from driftline.workflow.session import run_study
     from driftline.workflow.workspace import Workspace
@@ -85,11 +83,11 @@ def run(
     path = study_file(study)
     expansion = expand_file(path, only, None, rehearse, (cluster or gpus).pick_device)
     if dry_run:
-        workspace = Workspace(out.absolute(), expansion.name)
-        show_plan(expansion, plan_jobs(expansion, workspace.store), workspace, cluster, console)
+        show_plan(expansion, Workspace(out.absolute(), expansion.name), cluster, console)
         return
     config = {"study": str(path.absolute()), "out": str(out), "only": methods, "rehearse": rehearse}
-    arguments = ["--profile", str(PROFILE)] * slurm + ["--cores", str(cores or _usable_cores())]
+    # Snakemake's `all` is the cores that a cluster grants, which may be fewer than the node has.
+    arguments = ["--profile", str(PROFILE)] * slurm + ["--cores", str(cores or "all")]
     run_study(expansion, config | given, arguments, context.obj or [], slurm, console)
 
 
@@ -97,7 +95,7 @@ def run(
 def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     """Redraw the tables, figures and report from stored results. Never trains."""
     from driftline.config.load import load_collection, load_study
-    from driftline.workflow.printout import kept_copies, show_results
+    from driftline.workflow.printout import show_results
     from driftline.workflow.publish import check_publishable
     from driftline.workflow.redraw import redraw
     from driftline.workflow.workspace import PROVENANCE, Workspace
@@ -108,9 +106,7 @@ def figures(study: StudyArgument = "demo", out: Out = Path("results")) -> None:
     workspace = Workspace(out.absolute(), study)
     edited = check_publishable(workspace)
     redraw(workspace)
-    for line in kept_copies(edited):
-        console.print(line)
-    show_results(workspace, console)
+    show_results(workspace, edited, console)
 
 
 @app.command()
@@ -220,7 +216,7 @@ def fit(
                 series=target or [],
                 derivatives=velocity_of or [],
                 settings=settings or [],
-                reading=reading,
+                **reading,
             )
         console.print("\n".join(commands.fit(plan, out, seed)))
 
@@ -293,20 +289,13 @@ def list_all() -> None:
         console.print(f"  {name:13} {method.summary} [{', '.join(method.adapt)}]")
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # A cluster may grant fewer cores than the node has.
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def main() -> None:
     collect_less()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Split off here, as the parser would take the first word after -- for an omitted STUDY.
     arguments = sys.argv[1:]
-    end = (
-        arguments.index("--") if arguments[:1] == ["run"] and "--" in arguments else len(arguments)
-    )
+    passes_on = arguments[:1] == ["run"] and "--" in arguments
+    end = arguments.index("--") if passes_on else len(arguments)
     try:
         app(arguments[:end], prog_name="driftline", obj=arguments[end + 1 :])
     except (InputError, OSError) as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from driftline.errors import InputError
 from driftline.store.digests import digest_file
 from driftline.store.objects import Record
-from driftline.store.tasks import Graph, replace_names
+from driftline.store.tasks import Graph, names_in
 from driftline.workflow.publish import origin, read_provenance
 from driftline.workflow.workspace import PROVENANCE, store_in
 
@@ -28,8 +28,7 @@ def explain(path: Path) -> Iterator[str]:
 
     yield "\nData"
     for each, record in records.items():
-        names, digests = graph.tasks[each].input_names, list[str]()
-        replace_names(record["recipe"]["inputs"], digests.append)
+        names, digests = graph.tasks[each].input_names, names_in(record["recipe"]["inputs"])
         for input_name, digest in zip(names, digests, strict=True):
             if input_name in graph.files:
                 yield f"  {graph.files[input_name]}  sha256 {digest}"

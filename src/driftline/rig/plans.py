@@ -1,9 +1,8 @@
 """What to fit: a method named on the command line, or a study's winner."""
 
-import csv
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +23,7 @@ from driftline.results.folder import Published
 from driftline.sources.grouping import group_files
 from driftline.sources.interface import Day, File
 from driftline.sources.local import header_of
+from driftline.spreadsheet import read_csv
 from driftline.workflow.graph.description import describe
 from driftline.workflow.publish import read_provenance
 from driftline.workflow.steps.simulate import simulate
@@ -44,7 +44,9 @@ def from_options(
     series: Sequence[str],
     derivatives: Sequence[str],
     settings: Sequence[str],
-    reading: Mapping[str, str],
+    signal: str,
+    match: str,
+    bin_ms: str,
 ) -> Plan:
     """As a study with these values would, so that they are checked alike."""
     targets: dict[str, Any] = {_short(name): name for name in series}
@@ -59,17 +61,9 @@ def from_options(
             f"--method: '{method}' is not built in, and a decoder file holds no code. "
             f"{choices(method, REGISTRY)}"
         )
-    data = {
-        "files": "given",
-        "targets": targets,
-        "signal": reading["signal"],
-        "match": reading["match"],
-    }
-    protocol = {"bin_ms": reading["bin_ms"], "shots": "all"}
-    given = settings_from(settings)
-    study = parse_study(
-        {"name": "rig", "data": data, "protocol": protocol, "methods": [{method: given}]}
-    )
+    data = {"files": "given", "targets": targets, "signal": signal, "match": match}
+    protocol, methods = {"bin_ms": bin_ms, "shots": "all"}, [{method: settings_from(settings)}]
+    study = parse_study({"name": "rig", "data": data, "protocol": protocol, "methods": methods})
     run, *others = resolve_runs(study)
     if others or run.split != "time":
         raise InputError("--set: a file is one decoder. Give one access, and no variant or split.")
@@ -130,8 +124,8 @@ def _winner(study: Study, dataset: str, workspace: Workspace) -> tuple[float, Ru
     if classes := study.data.class_targets:
         raise InputError(f"target '{classes[0]}' is a class of trials, which a rig cannot decode.")
     published = Published(workspace.results)
-    with published.file("tables/summary.csv").open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["dataset"] == dataset]
+    summary = read_csv(published.file("tables/summary.csv"))
+    rows = [row for row in summary if row["dataset"] == dataset]
     scored = []
     for run in resolve_runs(study):
         scores = [float(row["score"]) for row in rows if row["run"] == run.label]
@@ -154,11 +148,10 @@ def _winner(study: Study, dataset: str, workspace: Workspace) -> tuple[float, Ru
 def _chosen(run: Run, dataset: str, published: Published) -> Run:
     """The candidate that validated best over all targets and sources: a file has only one."""
     report = published.scoring
+    datasets = zip(report.settings["descriptions"], report.inputs["datasets"], strict=True)
     scores = [
         Bundle.load(published.path(task)).arrays["scores"]
-        for about, inputs in zip(
-            report.settings["descriptions"], report.inputs["datasets"], strict=True
-        )
+        for about, inputs in datasets
         for (label, *_), task in zip(about["tuned"], inputs["choices"], strict=True)
         if (about["name"], label) == (dataset, run.label)
     ]

@@ -41,9 +41,7 @@ class Task:
 
     @property
     def input_names(self) -> list[str]:
-        names: list[str] = []
-        replace_names(self.inputs, names.append)
-        return names
+        return names_in(self.inputs)
 
 
 class Result(NamedTuple):
@@ -188,6 +186,12 @@ class Graph:
 def _stored(key: str, task: Task, store: Store) -> str | None:
     opened = (store.record(key) or {}).get("opened", {}) if task.root else {}
     return None if any_changed(opened, Path(task.folder), store.digests) else store.find(key)
+
+
+def names_in(nest: Any) -> list[str]:
+    names: list[str] = []
+    replace_names(nest, names.append)
+    return names
 
 
 def replace_names(nest: Any, replacement: Callable[[str], Any]) -> Any:

@@ -69,11 +69,8 @@ SETTINGS = [field.name for field in fields(Cluster)]
 def request(name: str, job: Job, attempt: int = 1, partition: str | None = None) -> tuple[int, int]:
     """The minutes and MB to ask for. They double on each retry, up to our and SLURM's limits."""
     minutes = SPARE_MINUTES + math.ceil(MARGIN * job.seconds / 60)
-    mb = (
-        BASE_MB
-        + CUDA_MB * job.gpu
-        + math.ceil(MB_FOR_AN_INPUT_MB.get(kind_of(name), 1) * job.input_mb)
-    )
+    for_inputs = math.ceil(MB_FOR_AN_INPUT_MB.get(kind_of(name), 1) * job.input_mb)
+    mb = BASE_MB + CUDA_MB * job.gpu + for_inputs
     limits = (MOST_MINUTES, MOST_MB) if partition is None else _limits(partition)
     return min(minutes << attempt - 1, limits[0]), min(mb << attempt - 1, limits[1])
 
@@ -83,18 +80,15 @@ def _limits(partitions: str) -> tuple[int, int]:
     """Ours, or those of the most generous of these or of the default one, where SLURM tells."""
     minutes, mb = [], []
     for name, *known in _ask("sinfo", "--exact", "--format", "%P|%l|%m") or ():
-        if len(known) == 2 and (
-            name.rstrip("*") in partitions.split(",") if partitions else "*" in name
-        ):
+        is_meant = name.rstrip("*") in partitions.split(",") if partitions else "*" in name
+        if is_meant and len(known) == 2:
             time_limit = re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", known[0])
             days, hours, rest = map(int, time_limit.groups("0")) if time_limit else (1, 0, 0)
             minutes.append((24 * days + hours) * 60 + rest)
-            mb += [
-                size for size in map(int, re.findall(r"\d+", known[1])) if size > 1
-            ]  # 1 is unset.
-    return min(max(minutes, default=MOST_MINUTES), MOST_MINUTES), min(
-        max(mb, default=MOST_MB), MOST_MB
-    )
+            sizes = map(int, re.findall(r"\d+", known[1]))
+            mb += [size for size in sizes if size > 1]  # 1 is unset.
+    longest, largest = max(minutes, default=MOST_MINUTES), max(mb, default=MOST_MB)
+    return min(longest, MOST_MINUTES), min(largest, MOST_MB)
 
 
 def check_usable(workspace: Workspace) -> None:
@@ -145,9 +139,8 @@ def watch(workspace: Workspace, snakemake: Any, say: Callable[[str], None]) -> N
         with executor.lock:
             for each in [*executor.active_jobs]:
                 id_ = each.external_jobid
-                absences[id_] = (
-                    0 if id_ in jobs or "_" in id_ else absences[id_] + 1
-                )  # Arrays have _.
+                is_queued = id_ in jobs or "_" in id_  # Arrays have _.
+                absences[id_] = 0 if is_queued else absences[id_] + 1
                 if absences[id_] >= POLLS_UNTIL_LOST:
                     executor.active_jobs.remove(each)
                     lost.append(each)

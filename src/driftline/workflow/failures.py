@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from driftline.errors import InputError
 from driftline.store.files import read_json, write_json
-from driftline.store.tasks import Graph, Task, replace_names
+from driftline.store.tasks import Graph, Task, names_in
 from driftline.workflow.graph.stacking import STACK, UNSTACK
 from driftline.workflow.jobs import PUBLISH_WITH_PLACEHOLDERS, kind_of
 from driftline.workflow.workspace import Workspace
@@ -88,9 +88,8 @@ def _publish_the_rest(workspace: Workspace) -> list[str]:
 def is_disk_full(failures: list[Failure], workspace: Workspace) -> bool:
     """Whether a job's error, or the free space, shows that the output disk is full."""
     words = [os.strerror(each) for each in (errno.ENOSPC, errno.EDQUOT)]
-    causes = [
-        each.cause for each in failures if kind_of(each.job) != "download"
-    ]  # The cache is elsewhere.
+    # The download cache is elsewhere.
+    causes = [each.cause for each in failures if kind_of(each.job) != "download"]
     said = any(word in cause for cause in causes for word in words)
     return said or shutil.disk_usage(workspace.out).free < LEAST_FREE_BYTES
 
@@ -108,9 +107,7 @@ def leave_placeholders(graph: Graph, failures: list[Failure], workspace: Workspa
     causes = {name: failure.cause for failure in failures for name in failure.tasks}
 
     def cause_in(inputs: Any) -> str:
-        names: list[str] = []
-        replace_names(inputs, names.append)
-        return next((causes[name] for name in names if name in causes), "")
+        return next((causes[name] for name in names_in(inputs) if name in causes), "")
 
     for name, task in graph.tasks.items():
         if name in graph.results or kind_of(task.job) not in DISPENSABLE:

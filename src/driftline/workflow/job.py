@@ -13,7 +13,8 @@ from driftline.errors import InputError
 from driftline.startup import collect_less
 from driftline.store.files import read_json, write_json
 from driftline.store.tasks import Graph
-from driftline.workflow import gpus, lifeline, links, publish
+from driftline.workflow import gpus, lifeline, links
+from driftline.workflow.publish import publish
 from driftline.workflow.workspace import Workspace
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS")
@@ -39,26 +40,20 @@ class Runner:
         self._write(self.workspace.receipt(self.job), self.receipt)
 
     def _compute(self) -> None:
-        graph, store = (
-            self.workspace.graph_of(self.recipe, self.recipe["needs"]),
-            self.workspace.store,
-        )
+        graph = self.workspace.graph_of(self.recipe, self.recipe["needs"])
         self._make(graph)
         if not self.causes:
-            self.receipt["results"] = made = {name: graph.results[name] for name in graph.tasks}
-            self._link({n: store.path(made[t].digest) for n, t in self.recipe["links"].items()})
+            self.receipt["results"] = {name: graph.results[name] for name in graph.tasks}
+            self._link(links.stored_targets(self.recipe["links"], graph, self.workspace.store))
 
     def _make(self, graph: Graph) -> None:
-        store = self.workspace.store
         for name, task in graph.tasks.items():
+            make = partial(graph.make, name, self.workspace.store)
             if lacking := [each for each in task.input_names if not graph.has(each)]:
                 # Unless its task failed here, Snakemake was told to leave out its job.
-                self.causes = self.causes or {
-                    name: f"'{lacking[0]}' is out of date. Make it first."
-                }
-            elif name not in graph.results and self._attempt(
-                name, partial(graph.make, name, store)
-            ):
+                cause = f"'{lacking[0]}' is out of date. Make it first."
+                self.causes = self.causes or {name: cause}
+            elif name not in graph.results and self._attempt(name, make):
                 print(f"computed {name}", flush=True)
                 self.receipt["computed"].append(name)
 
@@ -76,9 +71,7 @@ class Runner:
         if self.recipe.get("has_placeholders"):  # Snakemake ran nothing after the failed jobs.
             self._make(graph)
         if not self.causes:
-            publish.publish(
-                graph, plan["timed"], self.workspace, plan["partial"], self.recipe["wanted"]
-            )
+            publish(graph, plan["timed"], self.workspace, plan["partial"], self.recipe["wanted"])
 
     def _link(self, targets: dict[str, Path]) -> None:
         lifeline.end_if_replaced()

@@ -53,9 +53,8 @@ def plan_jobs(expansion: Expansion, store: Store) -> dict[str, Job]:
     def megabytes(name: str) -> float:
         """A recording is about the size of its file. Anything else is small until it is made."""
         if name in graph.files:
-            return (
-                awaited[name] if name in awaited else Path(graph.files[name]).stat().st_size
-            ) / 1e6
+            size = awaited[name] if name in awaited else Path(graph.files[name]).stat().st_size
+            return size / 1e6
         if kind_of(job_of[name]) == "bin":
             return sum(map(megabytes, graph.tasks[name].input_names))
         made = graph.results.get(name)
@@ -77,10 +76,8 @@ def plan_jobs(expansion: Expansion, store: Store) -> dict[str, Job]:
     for name, job in jobs.items():
         if kind_of(name) in ("fit", "adapt"):
             job.surveys = {each for each, parts in surveys.items() if job.needs & parts}
-    order = TopologicalSorter(
-        {n: job.needs | job.surveys for n, job in jobs.items()}
-    ).static_order()
-    return {name: jobs[name] for name in order}
+    sorter = TopologicalSorter({name: job.needs | job.surveys for name, job in jobs.items()})
+    return {name: jobs[name] for name in sorter.static_order()}
 
 
 def seconds_to_finish(jobs: dict[str, Job]) -> dict[str, float]:

@@ -51,11 +51,14 @@ class Workflow:
             self.request = Request(config, (files or [""])[-1], snakemake.config_settings.config)
             self.site = Cluster.of(config)
 
+    @property
+    def page(self) -> str:
+        """The published report or index, under a module's prefix if there is one."""
+        return self.rules.publish.output.page
+
     @cached_property
     def workspace(self) -> Workspace:
-        """Under a module's prefix, if there is one."""
-        page = Path(self.rules.publish.output.page).absolute()
-        return Workspace(page.parents[1], self.request.name)
+        return Workspace(Path(self.page).absolute().parents[1], self.request.name)
 
     @property
     def python(self) -> str:
@@ -86,7 +89,8 @@ class Workflow:
                 self.checkpoints.gather.get(what="files")
             self._plan = self._first_plan()
         earlier = FIRST_STAGES[: FIRST_STAGES.index(kind)] if kind in FIRST_STAGES else FIRST_STAGES
-        for stage in earlier[2:] if self._queues and not self.snakemake.dag_settings.until else ():
+        replans = self._runs and self.on_slurm and not self.snakemake.dag_settings.until
+        for stage in earlier[2:] if replans else ():
             if stage not in self.awaited:
                 left = (n for n, job in self._plan.jobs.items() if not job.is_done)
                 self.awaited[stage] = [self.output_of(n) for n in left if kind_of(n) == stage]
@@ -143,11 +147,10 @@ class Workflow:
 
     def forget(self, outputs: Iterable[str | Path]) -> None:
         """Without our profile, Snakemake would rerun a job that was last made from other inputs."""
-        if self.snakemake.executor_plugin and len(self.snakemake.rerun_triggers) > 1:
+        snakemake = self.snakemake
+        if snakemake.executor_plugin and len(snakemake.rerun_triggers) > 1:
             for each in outputs:
-                self.snakemake.persistence.cleanup_metadata(
-                    IOFile(str(each), self.rules.publish.rule)
-                )
+                snakemake.persistence.cleanup_metadata(IOFile(str(each), self.rules.publish.rule))
 
     def _start(self) -> None:
         workspace, held = self.workspace, ExitStack()
@@ -170,19 +173,14 @@ class Workflow:
 
     def failed(self, logs: list[str]) -> None:
         """With --keep-going, all that did not wait for a failed job is done by now."""
-        scheduler, log, page = (
-            self.snakemake.scheduler,
-            Path(logs[0]),
-            self.rules.publish.output.page,
-        )
+        scheduler, log = self.snakemake.scheduler, Path(logs[0])
         recipes = [self._real(job.input.get("recipe", "")) for job in scheduler.failed]
         jobs = [read_json(p)["job"] for p in recipes if p.is_relative_to(self.workspace.work)]
         if not self._plan or not jobs or scheduler.running:  # The last is after Ctrl-C.
             return
         with self._explaining():
-            if not scheduler.keepgoing or not any(
-                page in j.output for j in scheduler.remaining_jobs
-            ):
+            wants_page = any(self.page in job.output for job in scheduler.remaining_jobs)
+            if not scheduler.keepgoing or not wants_page:
                 found = failures.failures_of(jobs, self._plan.graph, self.workspace, log)
                 raise InputError(failures.described(found))
             error = failures.publish_with_placeholders(jobs, self.workspace, log, self.on_slurm)
@@ -191,8 +189,8 @@ class Workflow:
             raise InputError(error)
 
     def _say_published(self) -> None:
-        lines = *printout.kept_copies(self._edited), *printout.warnings(self.workspace)
-        print(*lines, f"Report: {self.rules.publish.output.page}", sep="\n", file=sys.stderr)
+        notices = printout.notices(self.workspace, self._edited)
+        print(*notices, f"Report: {self.page}", sep="\n", file=sys.stderr)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -211,10 +209,6 @@ class Workflow:
         snakemake = self.snakemake
         is_dry = not snakemake.executor_plugin or snakemake.dryrun or snakemake.touch
         return self.is_main and not is_dry
-
-    @property
-    def _queues(self) -> bool:
-        return self._runs and self.on_slurm
 
     @property
     def _uses_conda(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from driftline.store.objects import OWN_NAME, Store, remove
+from driftline.store.tasks import Graph
 from driftline.workflow.ownership import refusal
 
 VISIBLE = "recordings", "models", "predictions"  # the folders of links among a study's results
@@ -21,6 +22,11 @@ def links_of(output: Path, targets: Mapping[str, Path], out: Path) -> Links:
         else str(path)
         for name, path in targets.items()
     }
+
+
+def stored_targets(names: Mapping[str, str], graph: Graph, store: Store) -> dict[str, Path]:
+    """From each link's task to the object that this made."""
+    return {name: store.path(graph.results[task].digest) for name, task in names.items()}
 
 
 def are_in_place(links: Links) -> bool:

@@ -117,18 +117,13 @@ class Plan:
     def _targets(self, job: Job) -> dict[str, Path]:
         if job.download:
             return self.expansion.cache.delivered(job.download)
-        results = self.graph.results
-        return {
-            n: self.store.path(results[task].digest) for n, task in self._link_names(job).items()
-        }
+        return links.stored_targets(self._link_names(job), self.graph, self.store)
 
     def _recipe(self, job: Job, output: Path, on_cluster: bool) -> dict[str, Any]:
         recipe: dict[str, Any] = {"output": str(output.relative_to(self.workspace.out))}
         if job.download:
-            return recipe | {
-                "cache": str(self.expansion.cache.root),
-                "download": asdict(job.download),
-            }
+            cache = self.expansion.cache
+            return recipe | {"cache": str(cache.root), "download": asdict(job.download)}
         return recipe | {
             "graph": self.graph.part(job.tasks).to_json(),
             "needs": sorted(job.needs),
@@ -147,7 +142,7 @@ def is_up_to_date(expansion: Expansion, workspace: Workspace) -> bool:
     for output, names in last["links"].values():
         if not graph.results.keys() >= {*names.values()}:
             return False
-        targets = {n: workspace.store.path(graph.results[task].digest) for n, task in names.items()}
+        targets = links.stored_targets(names, graph, workspace.store)
         if not links.are_in_place(links.links_of(workspace.out / output, targets, workspace.out)):
             return False
     return last["graph"]["tasks"].keys() == graph.tasks.keys()

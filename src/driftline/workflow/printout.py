@@ -1,6 +1,5 @@
 """What a run prints: its plan before, and its scores after."""
 
-import csv
 import math
 from collections import Counter
 from collections.abc import Mapping
@@ -13,10 +12,11 @@ from rich.table import Table
 
 from driftline.config.runs import UNADAPTED
 from driftline.errors import InputError
+from driftline.spreadsheet import read_csv
 from driftline.store.files import read_json
 from driftline.workflow.cluster import Cluster, request
 from driftline.workflow.graph.expand import Expansion
-from driftline.workflow.jobs import Job
+from driftline.workflow.jobs import Job, plan_jobs
 from driftline.workflow.publish import is_published
 from driftline.workflow.workspace import Workspace
 
@@ -53,12 +53,9 @@ def _effort(seconds: float) -> str:
 
 
 def show_plan(
-    expansion: Expansion,
-    jobs: Mapping[str, Job],
-    workspace: Workspace,
-    cluster: Cluster | None,
-    console: Console,
+    expansion: Expansion, workspace: Workspace, cluster: Cluster | None, console: Console
 ) -> None:
+    jobs = plan_jobs(expansion, workspace.store)
     graph, first = expansion.graph, bool(expansion.downloads)
     left = {name: job for name, job in jobs.items() if not job.is_done}
     foreseen = outlook(expansion, jobs)
@@ -83,12 +80,6 @@ def _counted(kinds: list[str]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in Counter(kinds).items()) or "nothing"
 
 
-def kept_copies(edited: Mapping[Path, Path]) -> list[str]:
-    return [
-        f"{path} had been changed. That version is kept as {copy}" for path, copy in edited.items()
-    ]
-
-
 def check_none_left_out(expansion: Expansion) -> None:
     if expansion.left_out:
         raise InputError(
@@ -97,28 +88,27 @@ def check_none_left_out(expansion: Expansion) -> None:
         )
 
 
-def warnings(workspace: Workspace) -> list[str]:
-    """Warnings about the recordings behind the published results, of one study or several."""
-    results, lines = workspace.results, []
+def notices(workspace: Workspace, edited: Mapping[Path, Path]) -> list[str]:
+    """Where edited files were kept, and warnings about the recordings of one study or several."""
+    results = workspace.results
+    lines = [f"{p} had been changed. That version is kept as {copy}" for p, copy in edited.items()]
     for path in [results / "contents.json", *sorted(results.glob("*/contents.json"))]:
         study = f"{path.parent.name}: " if path.parent != results else ""
         lines += [f"Warning: {study}{each}" for each in (read_json(path) or {}).get("warnings", ())]
     return lines
 
 
-def show_results(workspace: Workspace, console: Console) -> None:
-    for line in warnings(workspace):
+def show_results(workspace: Workspace, edited: Mapping[Path, Path], console: Console) -> None:
+    for line in notices(workspace, edited):
         console.print(line)
     if (index := workspace.results / "index.html").exists():
-        _show_verdicts(workspace, console)
+        claims = read_csv(workspace.results / "claims.csv")
+        for study, own_claims in groupby(claims, key=lambda row: row["study"]):
+            console.print(f"{study}'s claims: {_counted([row['verdict'] for row in own_claims])}")
         console.print(f"\nIndex: {index}")
         return
-    with (workspace.results / "tables/summary.csv").open(encoding="utf-8", newline="") as file:
-        rows = [
-            row
-            for row in csv.DictReader(file)
-            if row["kind"] in ("listed", "tuned") or row["variant"] == UNADAPTED
-        ]
+    summary = read_csv(workspace.results / "tables/summary.csv")
+    rows = [r for r in summary if r["kind"] in ("listed", "tuned") or r["variant"] == UNADAPTED]
     for dataset, group in groupby(rows, key=lambda row: row["dataset"]):
         own = list(group)
         what = " or ".join(dict.fromkeys(row["metric"].replace("r2", "R²") for row in own))
@@ -126,12 +116,6 @@ def show_results(workspace: Workspace, console: Console) -> None:
         console.print(f"\nMean {what} on the {who}" + (f" of {dataset}" if dataset else ""))
         _show_scores(own, console)
     console.print(f"\nReport: {workspace.results / 'report.html'}")
-
-
-def _show_verdicts(workspace: Workspace, console: Console) -> None:
-    with (workspace.results / "claims.csv").open(encoding="utf-8", newline="") as file:
-        for study, rows in groupby(csv.DictReader(file), key=lambda row: row["study"]):
-            console.print(f"{study}'s claims: {_counted([row['verdict'] for row in rows])}")
 
 
 def _show_scores(rows: list[dict[str, str]], console: Console) -> None:

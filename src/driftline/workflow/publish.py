@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -29,9 +29,8 @@ def publish(
     graph: Graph, timed: list[dict[str, Any]], workspace: Workspace, partial: bool, wanted: str = ""
 ) -> None:
     """Replaces the published files with the graph's: all of them, or only those `wanted`."""
-    contents = {
-        name: path.read_bytes() for name, path in drawn(graph, workspace.store, wanted).items()
-    }
+    stored = drawn(graph, workspace.store, wanted)
+    contents = {name: path.read_bytes() for name, path in stored.items()}
     if not contents and wanted != "figures":
         folder = wanted.rpartition("/")[0]
         known = drawn(graph, workspace.store, folder.rpartition("/")[2])
@@ -60,11 +59,8 @@ def publish(
                 write_atomically(draft / name, content)
             for name in before.keys() - provenance["files"].keys():
                 (workspace.results / name).unlink(missing_ok=True)
-            for name in contents:
-                if name in digests and not changed_files(
-                    workspace.results, {"files": {name: digests[name]}}
-                ):
-                    continue  # A new date would rerun the rules that read it.
+            # The others are left alone, as a new date would rerun the rules that read them.
+            for name in [*changed_files(workspace.results, digests), PROVENANCE]:
                 (workspace.results / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(draft / name, workspace.results / name)
     for path in [] if partial or wanted else own_entries(workspace.store.checkpoints):
@@ -109,7 +105,7 @@ def is_published(graph: Graph, workspace: Workspace, wanted: str = "") -> bool:
     if not wanted and not _has_graph(provenance, graph):
         return False
     files = {n: digest_file(path) for n, path in drawn(graph, workspace.store, wanted).items()}
-    listed = {"files": files} if wanted else provenance
+    listed = files if wanted else provenance["files"]
     is_listed = bool(files) and files.items() <= provenance["files"].items()
     return is_listed and not changed_files(workspace.results, listed)
 
@@ -139,10 +135,10 @@ def results_kept(provenance: dict[str, Any] | None) -> dict[str, str]:
     return provenance["also_kept"] | dict(provenance["graph"]["results"].values())
 
 
-def changed_files(results: Path, provenance: dict[str, Any]) -> list[Path]:
+def changed_files(results: Path, digests: Mapping[str, str]) -> list[str]:
     return [
-        results / name
-        for name, digest in provenance["files"].items()
+        name
+        for name, digest in digests.items()
         if not (results / name).is_file() or digest_file(results / name) != digest
     ]
 

@@ -60,21 +60,17 @@ def run_study(
         left = [name for name, job in jobs.items() if not job.is_done]
         is_current = not left and is_up_to_date(expansion, workspace)
         if passed_on or not is_current:
-            display = (
-                None if passed_on else Display([*left, PUBLISH], expansion, workspace, console)
-            )
+            jobs_shown = [*left, PUBLISH]
+            display = None if passed_on else Display(jobs_shown, expansion, workspace, console)
+            arguments = [*arguments, *passed_on]
             try:
-                status = _snakemake(
-                    workspace, config, [*arguments, *passed_on], environment, display
-                )
+                status = _snakemake(workspace, config, arguments, environment, display)
             except KeyboardInterrupt:
                 console.print("Stopped. The same command will go on from what is finished.")
                 raise
         computed = sum(len(each["computed"]) for each in workspace.receipts(jobs))
-        error, is_published = (
-            read_json(workspace.error),
-            workspace.receipts([PUBLISH, PUBLISH_WITH_PLACEHOLDERS]),
-        )
+        error = read_json(workspace.error)
+        is_published = workspace.receipts([PUBLISH, PUBLISH_WITH_PLACEHOLDERS])
     # Otherwise Snakemake has said all there is, and may be piping a drawing of the DAG.
     if is_published or not (passed_on or status):
         if not status:
@@ -82,23 +78,14 @@ def run_study(
             console.print(
                 f"{expansion.name}: computed {computed} results; {stored} were already stored."
             )
-        for line in printout.kept_copies(edited):
-            console.print(line)
-        printout.show_results(workspace, console)
+        printout.show_results(workspace, edited, console)
     if status not in (0, 1):
         how = "was killed" if status < 0 else "refused its arguments"
         raise InputError(f"Snakemake {how}. Finished work is stored for the next run.")
     if status:
-        last = (
-            workspace.snakemake_log.read_text("utf-8", "replace").splitlines()[-8:]
-            if not passed_on
-            else []
-        )
-        where = (
-            "\n  ".join([f"Its log, {workspace.snakemake_log}, ends:", *last])
-            if last
-            else "See above."
-        )
+        log = workspace.snakemake_log
+        last = [] if passed_on else log.read_text("utf-8", "replace").splitlines()[-8:]
+        where = "\n  ".join([f"Its log, {log}, ends:", *last]) if last else "See above."
         raise InputError(error or f"Snakemake stopped, although no job failed. {where}")
     if is_published or not passed_on:
         printout.check_none_left_out(expansion)
@@ -119,12 +106,11 @@ def _snakemake(
     command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(request)]
     command += ["--workflow-profile", str(WORKFLOW / "profiles/default")]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
-    output = subprocess.PIPE if display else None
     process = subprocess.Popen(
         command,
         cwd=folder,
         env={**os.environ, **environment},
-        stdout=output,
+        stdout=subprocess.PIPE if display else None,
         stderr=subprocess.STDOUT if display else None,
     )
     try:

@@ -31,8 +31,8 @@ def verify(out: Path) -> tuple[int, list[str]]:
             faults.append(f"{state}: {store.path(digest)} ({names.get(digest, 'unused')})")
     for results in filter(_was_published, sorted(out.glob("*/"))):
         provenance = read_provenance(results)
-        changed = changed_files(results, provenance) if provenance else [results / PROVENANCE]
-        faults += [f"changed or missing since it was published: {path}" for path in changed]
+        changed = changed_files(results, provenance["files"]) if provenance else [PROVENANCE]
+        faults += [f"changed or missing since it was published: {results / n}" for n in changed]
     return len(names), faults
 
 
@@ -68,12 +68,8 @@ def collect_garbage(out: Path) -> Collected:
             # An object without a key may be about to get one.
             objects, unused = list({store.path(records[path]["object"]) for path in keys}), []
         dropped = [path for path in objects if path.name not in digests and path.exists()]
-        size = sum(
-            file.stat().st_size
-            for path in dropped
-            for file in (path, *path.rglob("*"))
-            if file.is_file()
-        )
+        files = (file for path in dropped for file in (path, *path.rglob("*")) if file.is_file())
+        size = sum(file.stat().st_size for file in files)
         forgotten = [each for each in store.checkpoints.glob("*") if not (out / each.name).exists()]
         unused += [path for folder in forgotten for path in own_entries(folder)]
         # Keys go first, so that an interrupted gc leaves none without its object.

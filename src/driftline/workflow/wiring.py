@@ -147,7 +147,7 @@ class Publishing(Jobs):
         """If the whole report is to be published too, that goes first, so none is half replaced."""
         is_done, plan = self.job(wildcards).is_done, self.workflow.plan()
         waits = PUBLISH in self.workflow.wanted and (plan.is_published or not is_done)
-        return [local(str(self.workflow.rules.publish.output.page))] if waits else []
+        return [local(str(self.workflow.page))] if waits else []
 
     def _tasks(self, wanted: str) -> list[str]:
         graph = self.workflow.plan().graph
@@ -155,9 +155,8 @@ class Publishing(Jobs):
             return [graph.last]
         if wanted == "figures":
             return [name for name, task in graph.tasks.items() if task.step.endswith(":figures")]
-        study, _, file = (
-            wanted.partition("/") if self.workflow.request.collection else ("", "", wanted)
-        )
+        is_in_a_list = self.workflow.request.collection
+        study, _, file = wanted.partition("/") if is_in_a_list else ("", "", wanted)
         if study not in (studies := scoring_tasks(graph)):
             raise WorkflowError(f"There is no study '{study}'. {choices(study, studies)}")
         datasets = [each["name"] for each in studies[study].settings["descriptions"]]
@@ -180,10 +179,8 @@ def outputs_of(workflow: Workflow, *kinds: str) -> OfJob:
 
 
 def scores_of(workflow: Workflow) -> list[str]:
-    results = Path(workflow.rules.publish.output.page).parent
-    return [
-        local(str(results / each / "scores.csv")) for each in scoring_tasks(workflow.plan().graph)
-    ]
+    results, studies = Path(workflow.page).parent, scoring_tasks(workflow.plan().graph)
+    return [local(str(results / each / "scores.csv")) for each in studies]
 
 
 class Captions:

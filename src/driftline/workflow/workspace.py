@@ -107,9 +107,8 @@ class Workspace:
 
     def clear(self) -> None:
         """Of what an earlier run left that this one could mistake for its own."""
-        for path in (self.work / "receipts", self.work / "causes", self.error):
-            remove(path)
-        for path in self.store.own_drafts():
+        left = self.work / "receipts", self.work / "causes", self.error, *self.store.own_drafts()
+        for path in left:
             remove(path)
         self.results.mkdir(exist_ok=True)
 

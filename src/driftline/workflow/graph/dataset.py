@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftline.config.ensembles import Ensemble
 from driftline.config.runs import Run
@@ -24,6 +24,16 @@ from driftline.workflow.graph.tuning import add_choice
 MOST_SOURCES_SHOWN = 8  # A figure has no more colours that can be told apart.
 
 
+class Found(NamedTuple):
+    """One data set, ready to become tasks."""
+
+    study: Study
+    runs: list[Run]
+    ensembles: list[Ensemble]
+    days: list[Day]
+    others: list[Day]  # that it transfers to
+
+
 @dataclass
 class Dataset:
     """What the report is given: plain values, and the names of stored results."""
@@ -33,33 +43,26 @@ class Dataset:
     timed: list[dict[str, str]] = field(default_factory=list)
 
 
-def add_dataset(
-    name: str,
-    study: Study,
-    runs: list[Run],
-    ensembles: list[Ensemble],
-    found: list[Day],
-    others: list[Day],
-    builder: Builder,
-) -> Dataset:
-    """Adds one data set's tasks. `found` are its days, and `others` any that it transfers to."""
-    days, protocol = [DayTasks(day, study, builder) for day in found + others], study.protocol
+def add_dataset(name: str, found: Found, builder: Builder) -> Dataset:
+    """Adds one data set's tasks."""
+    study, runs, ensembles, own, others = found
+    days, protocol = [DayTasks(day, study, builder) for day in own + others], study.protocol
     names, across_people = [day.name for day in days], protocol.is_cross_subject
     if across_people:
         folds = leave_one_out(names, protocol.held_out)
     else:
-        sources = SourceDays(first=len(found)) if others else protocol.source_days
+        sources = SourceDays(first=len(own)) if others else protocol.source_days
         folds = make_folds(names, sources, protocol.validation_days)
 
     @cache
     def cut(**how: Any) -> list[DayTasks]:
-        return [day.cut_otherwise(**how) for day in days]
+        return [replace(day, **how) for day in days]
 
     most, asked = max(len(f.source) for f in folds), max(run.training_days or 0 for run in runs)
     if asked > most and not builder.rehearsal:
         raise InputError(f"methods: training_days is {asked}, but the source has {most}. Lower it.")
     shown = folds[0 if protocol.source_days.pairs else -1]  # It ends on the last day.
-    unnamed = "simulated" if found[0].files[0].writer else next(iter(study.data.source), study.name)
+    unnamed = "simulated" if own[0].files[0].writer else next(iter(study.data.source), study.name)
     surveyed = cut(filter=runs[0].filter) if all(run.filter for run in runs) else days
     dataset = Dataset(
         describe(name, study, runs, ensembles)

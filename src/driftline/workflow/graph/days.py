@@ -29,9 +29,6 @@ class DayTasks:
     whole: bool = False  # Its calibration part is all of it, as for a source person.
     filter: Filtered | None = None
 
-    def cut_otherwise(self, **changes: Any) -> "DayTasks":
-        return replace(self, **changes)
-
     @property
     def name(self) -> str:
         return self.day.name
@@ -122,14 +119,13 @@ class DayTasks:
         else:
             stored = self.builder.add_file(stored, file.path)
         targets = [entry.resolved for entry in data.targets.values()]
+        differentiated = series_of(targets, only_differentiated=True)
         bin_ms, opener = self.study.protocol.bin_ms, f"{module_for(file.name)}:open_file"
         # Another subject's electrodes have the same names, but are not the same.
         match = data.match or ("none" if data.transfer_to else None)
         reading = Reading(
             behaviour=series_of(targets),
-            differentiated=()
-            if data.joined_trials
-            else series_of(targets, only_differentiated=True),
+            differentiated=() if data.joined_trials else differentiated,
             signal=data.signal,
             match=match,
             bin_ms=bin_ms,

@@ -65,13 +65,9 @@ def kind_of_figure(file: str, datasets: list[str]) -> str:
         (f"{each}-" for each in datasets if file.startswith(f"{each}-")), key=len, default=""
     )
     own = file.removeprefix(prefix)
-    return (
-        "data"
-        if own.startswith("data.")
-        else "features"
-        if own.startswith(OF_FEATURES)
-        else "scores"
-    )
+    if own.startswith("data."):
+        return "data"
+    return "features" if own.startswith(OF_FEATURES) else "scores"
 
 
 def _only(dataset: dict[str, Any], wanted: tuple[str, ...] | None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from driftline.config.data import downloads_for, find_days, find_people, merged
 from driftline.config.ensembles import Ensemble, resolve_ensembles
@@ -23,10 +23,9 @@ from driftline.downloads.cache import Cache, Download
 from driftline.errors import InputError, UnavailableError, about, choices
 from driftline.extras import require_extra
 from driftline.names import named
-from driftline.sources.interface import Day
 from driftline.store.tasks import Graph
 from driftline.workflow.graph.builder import Builder
-from driftline.workflow.graph.dataset import add_dataset
+from driftline.workflow.graph.dataset import Found, add_dataset
 from driftline.workflow.graph.drawing import add_drawing
 from driftline.workflow.graph.stacking import stack_tasks
 
@@ -50,16 +49,6 @@ class Expansion:
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-class Found(NamedTuple):
-    """One data set, ready to become tasks."""
-
-    study: Study
-    runs: list[Run]
-    ensembles: list[Ensemble]
-    days: list[Day]
-    others: list[Day]  # that it transfers to
-
-
 def expand_file(
     path: StudyFile,
     only: Sequence[str] = (),
@@ -67,7 +56,7 @@ def expand_file(
     rehearse: bool = False,
     pick_device: Callable[[str], Device] = lambda asked: "cuda" if asked == "cuda" else "cpu",
 ) -> Expansion:
-    expander = _Expander(only, overrides, rehearse, pick_device)
+    expander = _Expander(only, overrides, pick_device, Builder(rehearsal=rehearse))
     with about(path):
         if collection := load_collection(path):
             return expander.of_collection(collection, path.parent)
@@ -75,18 +64,15 @@ def expand_file(
         return expander.finished(name, downloads)
 
 
+@dataclass
 class _Expander:
-    def __init__(
-        self,
-        only: Sequence[str],
-        overrides: Mapping[str, Any] | None,
-        rehearse: bool,
-        pick_device: Callable[[str], Device],
-    ) -> None:
-        self.only, self.overrides, self.pick_device = only, overrides, pick_device
-        self.builder, self.cache = Builder(rehearsal=rehearse), Cache.default()
-        self.timed: list[dict[str, Any]] = []
-        self.cached: list[Download] = []
+    only: Sequence[str]
+    overrides: Mapping[str, Any] | None
+    pick_device: Callable[[str], Device]
+    builder: Builder
+    cache: Cache = field(default_factory=Cache.default)
+    timed: list[dict[str, Any]] = field(default_factory=list)
+    cached: list[Download] = field(default_factory=list)
 
     def of_collection(self, collection: Collection, folder: Path) -> Expansion:
         """A study whose recordings cannot be had does not hold up the others."""
@@ -124,14 +110,14 @@ class _Expander:
         for name, each in found.items():
             with about_dataset(name):
                 builder.prefix = "/".join(filter(None, [inside, name]))
-                datasets.append(add_dataset(name, *each, builder))
+                datasets.append(add_dataset(name, each, builder))
         builder.prefix, name = inside, each.study.name
-        settings: dict[str, Any] = {
+        settings = {
             "name": name,
             "published": published or None,
             "partial": bool(self.only),
+            "descriptions": [each.description for each in datasets],
         }
-        settings["descriptions"] = [each.description for each in datasets]
         add_drawing(builder, settings, [each.inputs for each in datasets])
         self.timed += [row | {"folder": inside} for each in datasets for row in each.timed]
         days = [day for each in found.values() for day in each.days + each.others]
@@ -151,10 +137,8 @@ class _Expander:
         )
 
     def _find(self, name: str, study: Study) -> Found:
-        study, rehearse = (
-            replace(study, device=self.pick_device(study.device)),
-            self.builder.rehearsal,
-        )
+        study = replace(study, device=self.pick_device(study.device))
+        rehearse = self.builder.rehearsal
         with about_dataset(name):
             runs = resolve_runs(study, self.only, rehearse)
             listed = resolve_runs(study) if self.only and study.ensembles else runs
@@ -173,21 +157,13 @@ class _Expander:
 
 
 def _check_labels(study: Study, runs: list[Run], ensembles: list[Ensemble]) -> None:
+    def check(key: str, label: str, known: list[str], which: str) -> None:
+        if label and not named(label, known):
+            raise InputError(f"{key}: '{label}' is not among {which}. {choices(label, known)}")
+
     shown = [run for run in runs if run.is_shown]
-    for key, wanted, labels, which in [
-        (
-            "reference",
-            [study.reference],
-            [r.label for r in shown] + [e.label for e in ensembles],
-            "the runs",
-        ),
-        (
-            "showcase",
-            study.showcase,
-            [r.label for r in shown if r.diagnostics.has_features],
-            "the runs with features",
-        ),
-    ]:
-        for label in filter(None, wanted):
-            if not named(label, labels):
-                raise InputError(f"{key}: '{label}' is not among {which}. {choices(label, labels)}")
+    compared = [run.label for run in shown] + [each.label for each in ensembles]
+    check("reference", study.reference, compared, "the runs")
+    with_features = [run.label for run in shown if run.diagnostics.has_features]
+    for label in study.showcase:
+        check("showcase", label, with_features, "the runs with features")

@@ -15,10 +15,10 @@ def add_choice(tasks: RunTasks, validation: Sequence[DayTasks]) -> str:
         if len(people := tasks.source) < 2:
             raise InputError("tune: it takes two source people, so three in all. Remove `tune`.")
         kept = len(people) - math.ceil(len(people) / 5)
-        validation = [each.cut_otherwise(whole=False) for each in people[kept:]]
+        validation = [replace(each, whole=False) for each in people[kept:]]
         tasks = replace(tasks, source=people[:kept])
     elif not validation:
-        inner = [day.cut_otherwise(inner=True) for day in tasks.source]
+        inner = [replace(day, inner=True) for day in tasks.source]
         tasks, validation = replace(tasks, source=inner), inner[-1:]
     candidates = []
     for run in tasks.run.candidates:

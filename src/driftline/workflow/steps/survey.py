@@ -105,17 +105,13 @@ def _check_classes(
 
 def _described(row: dict[str, Any], day: dict[str, Any], description: Bundle) -> dict[str, Any]:
     info, level, alive = description.info, description.arrays["level"], description.arrays["alive"]
+    copied = "minutes", "trials", "faults", "unit", "signal_name", "match"
+    scored = min(load_info(path)["seconds"] for path in day["labels"].values())
     return row | {
-        **{
-            key: info[key]
-            for key in ("minutes", "trials", "faults", "unit", "signal_name", "match")
-        },
-        **{
-            f"{part}_trials": info["kept_trials"][part] if part in day else 0
-            for part in ("calibration", "test")
-        },
-        "scored_seconds": min(load_info(path)["seconds"] for path in day["labels"].values())
-        * ("test" in day),
+        **{key: info[key] for key in copied},
+        "calibration_trials": info["kept_trials"]["calibration"] if "calibration" in day else 0,
+        "test_trials": info["kept_trials"]["test"] if "test" in day else 0,
+        "scored_seconds": scored if "test" in day else 0.0,
         "files": len(info["files"]),
         "channels": len(level),
         "levels": {
