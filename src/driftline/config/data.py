@@ -40,11 +40,8 @@ def find_people(data: Data, folder: Path, cache: Cache) -> list[Day]:
         people = local.find_days(data.files, data.exclude, data.dates, None, folder, whose)
     people.sort(key=lambda day: naturally(day.name))
     first_of: dict[str, str] = {}
-    for day in people:
-        if (
-            day.subject
-            and (first := first_of.setdefault(folded(day.subject), day.name)) != day.name
-        ):
+    for day in [day for day in people if day.subject]:
+        if (first := first_of.setdefault(folded(day.subject), day.name)) != day.name:
             raise InputError(
                 f"data: {first} and {day.name} are both of subject {day.subject}. Give each "
                 "subject one folder, and set data.group to folder."

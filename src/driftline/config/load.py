@@ -46,9 +46,9 @@ class Config:
 StudyFile = Path | Config
 
 
-def load_study(path: StudyFile, overrides: Mapping[str, Any] | None = None) -> Study:
+def load_study(path: StudyFile) -> Study:
     """The study in a file, or that of its first data set if it has several."""
-    return next(iter(load_datasets(path, overrides).values()))
+    return next(iter(load_datasets(path).values()))
 
 
 def load_collection(path: StudyFile) -> Collection | None:

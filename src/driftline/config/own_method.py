@@ -56,16 +56,15 @@ def own_method(entry: Mapping[str, Any], folder: Path) -> UserMethod:
 
     if is_estimator:
         classifies, model = _is_classifier(found), f"{ESTIMATOR}:EstimatorModel"
-        predicts, fit = (
-            not classifies,
-            f"{ESTIMATOR}:fit_{'classifier' if classifies else 'regressor'}",
-        )
+        predicts = not classifies
+        fit = f"{ESTIMATOR}:fit_{'classifier' if classifies else 'regressor'}"
         base, adapt = Settings if classifies else Lagged, RESCALED_KEPT_OR_REFITTED
     else:
         predicts, classifies = hasattr(found, "predict"), hasattr(found, "classify")
         model, fit = f"{CLASS}:UserModel", f"{CLASS}:fit"
         base = Filtered if hasattr(found, "band_hz") else Settings
         adapt = _by_access(name, found, stage(f"{CLASS}:adapt"))
+    of_filter = keys_of(base) if base is Filtered else set()
     return UserMethod(
         summary=(kind.__doc__ or name).strip().splitlines()[0].rstrip("."),
         fit=stage(fit, _settings(definition, arguments, base)),
@@ -73,9 +72,7 @@ def own_method(entry: Mapping[str, Any], folder: Path) -> UserMethod:
         regressor=model if predicts else None,
         classifier=model if classifies else None,
         causal=bool(getattr(found, "causal", True)),
-        defaults={key: getattr(found, key) for key in keys_of(base) if hasattr(found, key)}
-        if base is Filtered
-        else {},
+        defaults={key: getattr(found, key) for key in of_filter if hasattr(found, key)},
         fixed=("definition",),
         definition=definition,
         takes_device="device" in arguments,

@@ -121,15 +121,13 @@ def _check_against(published: Published, studies: Mapping[str, Study]) -> None:
     uses = [(table.cases, [*table.rows]) for table in published.tables.values()]
     for cases, wanted in uses + [(claim.cases, claim.runs) for claim in published.claims]:
         for case in (published.cases[name] for name in cases):
-            if case.dataset not in studies:
-                raise InputError(
-                    f"no data set is named '{case.dataset}'. {choices(case.dataset, studies)}"
-                )
-            targets = studies[case.dataset].data.targets
-            if case.target not in targets:
-                raise InputError(
-                    f"no target is named '{case.target}'. {choices(case.target, targets)}"
-                )
+            _require("data set", case.dataset, studies)
+            _require("target", case.target, studies[case.dataset].data.targets)
             for label in wanted:
                 if not named(label, known := labels[case.dataset]):
                     raise InputError(f"no run is named '{label}'. {choices(label, known)}")
+
+
+def _require(what: str, name: str, known: Mapping[str, Any]) -> None:
+    if name not in known:
+        raise InputError(f"no {what} is named '{name}'. {choices(name, known)}")

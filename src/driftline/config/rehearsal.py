@@ -5,6 +5,7 @@ from dataclasses import replace
 from driftline.config.data import data_source_of, without
 from driftline.config.schema import Recordings, Study
 from driftline.protocols.folds import SourceDays
+from driftline.protocols.settings import series_of
 from driftline.recordings.formats import EEG, format_of
 from driftline.sources.interface import Day, File
 from driftline.sources.simulator.data_source import simulated_day
@@ -54,19 +55,16 @@ def _listed(data: Recordings) -> list[Day]:
     if not data.source:
         return []
     data_source, settings = data_source_of(data)
-    writer = data_source.stand_in
-    return (
-        [
-            Day(name, date, [_stand_in(writer, *each) for each in enumerate(patterns)])
-            for name, date, patterns in without(data_source.catalogue(settings), data.exclude)
+    if not (writer := data_source.stand_in):
+        return []
+    days = []
+    for name, date, patterns in without(data_source.catalogue(settings), data.exclude):
+        files = [
+            File(name=pattern, writer=writer, settings={"pattern": pattern, "part": part})
+            for part, pattern in enumerate(patterns)
         ]
-        if writer
-        else []
-    )
-
-
-def _stand_in(writer: str, part: int, pattern: str) -> File:
-    return File(name=pattern, writer=writer, settings={"pattern": pattern, "part": part})
+        days.append(Day(name, date, files))
+    return days
 
 
 def _like_a_labs(study: Study, day: int) -> Day:
@@ -79,14 +77,11 @@ def _like_a_labs(study: Study, day: int) -> Day:
     targets = [entry.resolved for entry in data.targets.values()]
     columns = {target.column: "target_dir" for target in targets if target.column}
     columns |= {window.to or "stop_time": "stop_time", window.start: "go_cue_time"}
+    edges = "start_time", "stop_time"
     return simulated_day(
         day,
         f"{STAND_INS}.lab:write",
-        series=sorted({target.series for target in targets} - {""}),
-        columns={
-            name: like
-            for name, like in columns.items()
-            if name.lower() not in ("start_time", "stop_time")
-        },
+        series=[*series_of(targets)],
+        columns={name: like for name, like in columns.items() if name.lower() not in edges},
         kept={name: values[0] for name, values in data.trials.items() if values},
     )

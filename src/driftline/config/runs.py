@@ -56,12 +56,11 @@ class Run:
     @property
     def stage_settings(self) -> dict[str, Any]:
         """Plain values, under `start`, `fit` and `adapt`."""
-        each = {
-            "start": self.start_settings,
-            "fit": self.fit_settings,
-            "adapt": self.adapt_settings,
+        return {
+            "start": plain(self.start_settings),
+            "fit": plain(self.fit_settings),
+            "adapt": plain(self.adapt_settings),
         }
-        return {name: plain(own) for name, own in each.items()}
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -149,16 +148,15 @@ class _Entry:
         yield from self._unadapted(bases, given, where)
 
         for name, changes in family.variants.items():
-            at = (*where, "variants", name)
+            at: Sequence[str] = (*where, "variants", name)
             _check_keys(changes, own | {"split", "training_days", "single_task"}, ".".join(at))
             yield from self._changed(bases, given, changes, at, "variant", name)
         for key, values in family.sweep.items():
             for value in values[: REHEARSED_VALUES if self.rehearse else None]:
                 name = f"{key}={value if isinstance(value, str) else json.dumps(value)}"
                 name = name.replace('"', "")
-                yield from self._changed(
-                    bases, given, {key: value}, (*where, "sweep"), "sweep", name
-                )
+                at = (*where, "sweep")
+                yield from self._changed(bases, given, {key: value}, at, "sweep", name)
         if self.study.tune:
             yield from self._tuned(bases, given, family.search, self.study.tune.budget)
         elif family.search:
@@ -170,10 +168,8 @@ class _Entry:
         """Beside a run that adapts to rest, its model as it was: the gain is the difference."""
         by_access, changes = {run.access: run for run in bases}, {"access": "zero-shot"}
         if "rest" in by_access and "zero-shot" in self.method.adapt.keys() - by_access:
-            base, (run,) = (
-                by_access["rest"],
-                self._resolve(given | changes | {"split": "time"}, where),
-            )
+            base = by_access["rest"]
+            (run,) = self._resolve(given | changes | {"split": "time"}, where)
             variant = _variant(base, UNADAPTED)
             yield replace(run, variant=variant, kind="variant", base=base.label, changes=changes)
 
@@ -244,6 +240,7 @@ class _Entry:
             _check_access(access, self.name, method, study)
             _check_rest(access, options.split, ".".join(where), method, study)
             stage = method.adapt[access]
+            adapt_kind = stage.settings if isinstance(stage, Stage) else Settings
             runs.append(
                 Run(
                     name=self.name,
@@ -255,9 +252,7 @@ class _Entry:
                     method=method,
                     start_settings=settings(start.settings if start else Settings),
                     fit_settings=fit_settings,
-                    adapt_settings=settings(
-                        stage.settings if isinstance(stage, Stage) else Settings
-                    ),
+                    adapt_settings=settings(adapt_kind),
                     reads_ahead=reads_ahead,
                     offline=study.data.offline or reads_ahead,
                 )

@@ -18,9 +18,8 @@ def load_yaml(text: str | bytes) -> Any:
 
 def _check_size(text: str | bytes) -> None:
     values = characters = 0
-    anchors: dict[
-        str | None, tuple[float, int, int]
-    ] = {}  # the depth, values and characters of each
+    # The depth, values and characters of each.
+    anchors: dict[str | None, tuple[float, int, int]] = {}
     opened: list[list[Any]] = []  # each collection's anchor, its depth so far, and the two counts
     for event in YAML(typ="base").parse(text):
         depth: float = 0

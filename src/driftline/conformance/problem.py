@@ -65,11 +65,8 @@ class Trained:
 
     def __init__(self, run: Run, seeds: tuple[int, ...] = SEEDS) -> None:
         self.run, self.method, self.context = run, run.method, Context(seeds=seeds)
-        stages, source, day = (
-            Stages(run.method, run.access, run.stage_settings),
-            SOURCE,
-            granted(run.access),
-        )
+        stages = Stages(run.method, run.access, run.stage_settings)
+        source, day = SOURCE, granted(run.access)
         if not self.method.regressor:
             source, day = as_classes(source), day if day.labels is None else as_classes(day)
         if "rest" in self.method.adapt:
