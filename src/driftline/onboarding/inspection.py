@@ -19,7 +19,7 @@ from driftline.recordings.agreement import mixed_units
 from driftline.recordings.behaviour import MAX_VALUES, read_behaviour
 from driftline.recordings.contents import FASTEST_HZ, Contents, Faults, Header, Series
 from driftline.recordings.coverage import DROPPED
-from driftline.recordings.events import event_times, overlong
+from driftline.recordings.events import EDGES, event_times, overlong
 from driftline.recordings.formats import EEG, format_of, load_format
 from driftline.recordings.formats.unreadable import unsupported
 from driftline.recordings.lookup import names_in
@@ -59,6 +59,10 @@ class Inspection:
     held_out_r2: dict[str, dict[str, float]] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)  # raw voltage
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def trial_count(self) -> int:
+        return len(self.trials.get("start_time", ()))
 
     @property
     def is_eeg(self) -> bool:
@@ -104,13 +108,11 @@ def _noting(name: str, found: Inspection) -> Iterator[None]:
 
 def _add_signal(name: str, recording: xr.Dataset, contents: Contents, found: Inspection) -> None:
     """With every target that can be put on its clock, so that it meets a study's checks."""
-    behaviour, faults = {}, Faults()
+    behaviour, faults, clock = {}, Faults(), clock_of(recording)
     for target, each in found.targets.items():
         with _noting(target, found):
             series = {each.path: contents.series[each.path]()}
-            behaviour[target] = read_behaviour(
-                target, series, clock_of(recording), faults, contents
-            )
+            behaviour[target] = read_behaviour(target, series, clock, faults, contents)
     recording = with_behaviour(recording, behaviour)
     info = (found.signals.setdefault(name, overview(recording))).info
     found.problems += [
@@ -136,12 +138,8 @@ def _decodability(recording: xr.Dataset, targets: list[str]) -> dict[str, float]
 
 def _is_raw(series: Series) -> bool:
     is_voltage = series.unit == "volts" and series.electrodes is not None
-    return (
-        is_voltage
-        or series.data.ndim > 2
-        or series.rate > FASTEST_HZ
-        or series.data.size > MAX_VALUES
-    )
+    is_too_large = series.data.ndim > 2 or series.data.size > MAX_VALUES
+    return is_voltage or is_too_large or series.rate > FASTEST_HZ
 
 
 def _target(path: str, name: str, series: Series, found: Inspection) -> Target:
@@ -172,24 +170,22 @@ def _lacks(found: Inspection) -> list[str]:
         lacks.append(f"Its date, {start.date()}, may be a placeholder: see data.dates.")
     if not found.targets and not found.is_eeg:
         lacks.append("It has no behaviour to decode.")
-    if not len(found.trials.get("start_time", ())):
+    if not found.trial_count:
         lacks.append("It has no trials, so it will be split by time.")
     if any(each.info["match"] == "none" for each in found.signals.values()):
         lacks.append(
             "Its channels are not one to an electrode, so days share none: see data.match."
         )
+    starts, stops = (found.trials.get(edge, np.zeros(0)) for edge in EDGES)
     for signal in found.signals.values():
         _, bins, first = signal.info["files"][0]
-        starts, stops = (
-            found.trials.get(edge, np.zeros(0)) for edge in ("start_time", "stop_time")
-        )
         if outside := ((stops < first) | (starts > first + bins * signal.info["bin_s"])).sum():
             lacks.append(f"{outside} trials lie outside the signal's span.")
     return lacks
 
 
 def _trial_problems(found: Inspection) -> Iterator[str]:
-    if not (count := len(found.trials.get("start_time", ()))):
+    if not (count := found.trial_count):
         return
     # An EEG annotation may rightly frame a whole run.
     if not found.is_eeg and (swallowing := overlong(found.trials, np.ones(count, bool)).sum()):

@@ -17,13 +17,12 @@ def printout(found: Inspection) -> Iterator[str]:
     yield f"  {subject or 'No subject named'}, {start:%Y-%m-%d %H:%M}"
     if found.description:
         yield f"  {' '.join(found.description.split())}"
-    count = len(found.trials.get("start_time", ()))
     yield from _section("Signals", [(name, _signal(each)) for name, each in found.signals.items()])
     if found.unread:
         yield f"  Not read, as raw voltage or too large: {', '.join(found.unread)}"
     yield from _section("Targets", [(name, _target(each)) for name, each in found.targets.items()])
-    columns = [(name, _column(each)) for name, each in found.trials.items() if count]
-    yield from _section(f"Trials: {count}", columns)
+    columns = [(name, _column(each)) for name, each in found.trials.items() if found.trial_count]
+    yield from _section(f"Trials: {found.trial_count}", columns)
     yield "\nProblems"
     yield from (f"  {problem}" for problem in found.problems or ["none"])
 

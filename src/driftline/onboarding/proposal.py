@@ -45,50 +45,38 @@ def data_lines(files: Sequence[Inspection]) -> Iterator[Line]:
         yield Line("offline", True, "the files speak of smoothing; remove this if that was causal")
     targets = proposed_targets(files)
     chosen = [name for name in targets.values() if isinstance(name, str)]
-    if any(
-        each.jumps_between_trials
-        for file in files
-        for name, each in file.targets.items()
-        if named(name, chosen)
-    ):
+    jumping = (n for file in files for n, each in file.targets.items() if each.jumps_between_trials)
+    if any(named(name, chosen) for name in jumping):
         yield Line("joined_trials", True, "the behaviour jumps from each trial to the next")
     for column, value in SUCCESS.items():
-        if all(
-            sum(str(each) == value for each in file.trials.get(column, ())) > 4 for file in files
-        ):
+        counts = (sum(str(each) == value for each in f.trials.get(column, ())) for f in files)
+        if all(count > 4 for count in counts):
             yield Line("trials", {column: value}, "keep the successful trials")
             break
     if rest := _rest_marks(files):
         yield Line("rest", rest, "a guess: the annotations that mark rest")
     unused = [name for name in _shared(map(_candidates, files)) if name not in str(targets)]
-    yield Line(
-        "targets", targets, f"also there: {', '.join(unused)}" if unused else "what to decode"
-    )
+    why = f"also there: {', '.join(unused)}" if unused else "what to decode"
+    yield Line("targets", targets, why)
 
 
 def protocol_lines(files: Sequence[Inspection]) -> Iterator[Line]:
     if _are_people(files):
-        yield Line(
-            "kind", "cross-subject", "each folder is a person; or cross-day, for one person's days"
-        )
-        yield Line(
-            "calibration", 0.34, "a held-out person's first third gives rest; the others test"
-        )
+        why = "each folder is a person; or cross-day, for one person's days"
+        yield Line("kind", "cross-subject", why)
+        why = "a held-out person's first third gives rest; the others test"
+        yield Line("calibration", 0.34, why)
         return
     yield Line("source_days", 1, "the earliest is labelled; or [names], rolling, or pairs")
     yield Line("calibration", 0.6, "each day's first 60% trains or calibrates; the rest tests")
     widths = {round(1e6 * info["bin_s"]) for info in _signal_infos(files)}
     if not files[0].is_eeg:
-        yield Line(
-            "bin_ms", math.lcm(*widths) / 1000, "any multiple of the stored bins", len(widths) > 1
-        )
+        common = math.lcm(*widths) / 1000
+        yield Line("bin_ms", common, "any multiple of the stored bins", is_set=len(widths) > 1)
     if matching(files) == "none":
-        fewest = min(trial_count(file) or 40 for file in files)
-        yield Line(
-            "shots",
-            min(max(fewest // 4, 1), 20),
-            "labelled trials a day, or of each class, for few-shot runs",
-        )
+        fewest = min(file.trial_count or 40 for file in files)
+        shots = min(max(fewest // 4, 1), 20)
+        yield Line("shots", shots, "labelled trials a day, or of each class, for few-shot runs")
     for cue in _shared(file.trials for file in files):
         columns = [f.trials[named(cue, f.trials)[0]] for f in files]
         if re.search(r"go_?cue.*time", folded(cue)) and all(c.dtype.kind == "f" for c in columns):
@@ -105,15 +93,10 @@ def methods_line(files: Sequence[Inspection]) -> Line:
             return Line("methods", ["riemann", "eegnet", "eegnet-restl"], "see `driftline list`")
         return Line("methods", ["eegnet"], "riemann and eegnet-restl need data.rest too")
     if matching(files) == "none":
-        methods = ["scratch", "multitask", "oracle"]
-        return Line(
-            "methods", methods, "these, like the other few-shot methods, need no matched channels"
-        )
-    return Line(
-        "methods",
-        ["static", "renorm", "wiener", "unspc", "steady", "oracle"],
-        "see `driftline list`",
-    )
+        why = "these, like the other few-shot methods, need no matched channels"
+        return Line("methods", ["scratch", "multitask", "oracle"], why)
+    methods = ["static", "renorm", "wiener", "unspc", "steady", "oracle"]
+    return Line("methods", methods, "see `driftline list`")
 
 
 _WHY_MATCH = {
@@ -154,10 +137,6 @@ def _has_times(file: Inspection, column: str) -> bool:
         return bool(np.isfinite(event_times(file.trials, named(column, file.trials)[0])).any())
     except InputError:
         return False
-
-
-def trial_count(file: Inspection) -> int:
-    return len(file.trials.get("start_time", ()))
 
 
 def with_units(file: Inspection) -> list[str]:

@@ -12,16 +12,8 @@ import numpy as np
 from driftline.bundle import Bundle
 from driftline.errors import InputError
 from driftline.names import folded, named, naturally
+from driftline.onboarding import proposal
 from driftline.onboarding.inspection import Inspection
-from driftline.onboarding.proposal import (
-    matching,
-    overviews_of,
-    proposed_targets,
-    shared_signal,
-    signal_in,
-    trial_count,
-    with_units,
-)
 from driftline.recordings.agreement import Described, check_signals, misfits
 from driftline.scoring.decodability import undecodable
 from driftline.sources.dates import placeholders
@@ -32,13 +24,12 @@ FEWEST_TRIALS = 5
 def choose_files(files: Sequence[Inspection]) -> tuple[list[Inspection], dict[Path, str]]:
     """The files that can share a study, and for each other, why not."""
     left_out = {f.path: "it has no readable signal" for f in files if not f.signals}
-    left_out |= {
-        f.path: "it has too few trials" for f in files if 0 < trial_count(f) < FEWEST_TRIALS
-    }
+    too_short = [file.path for file in files if 0 < file.trial_count < FEWEST_TRIALS]
+    left_out |= dict.fromkeys(too_short, "it has too few trials")
     kept = [file for file in files if file.path not in left_out]
     needs: list[tuple[str, Callable[[Inspection], Collection[str]]]] = [
         ("subject", lambda file: [""] if file.is_eeg else [file.header.subject]),
-        ("behaviour", lambda file: [""] if file.is_eeg else with_units(file)),
+        ("behaviour", lambda file: [""] if file.is_eeg else proposal.with_units(file)),
     ]
     if any(len(file.signals) > 1 for file in kept):
         needs.append(("signal", lambda file: file.signals))
@@ -68,10 +59,9 @@ def _undated(files: Sequence[Inspection]) -> dict[Path, str]:
 
 def _unlike(files: Sequence[Inspection]) -> dict[Path, str]:
     """Those whose signal does not go with that of the file that most agree with."""
-    match = {"match": matching(files)}
-    described = [
-        (f.path.name, each.info | match) for f, each in zip(files, overviews_of(files), strict=True)
-    ]
+    match = {"match": proposal.matching(files)}
+    pairs = zip(files, proposal.overviews_of(files), strict=True)
+    described = [(file.path.name, overview.info | match) for file, overview in pairs]
 
     def against(usual: Described) -> dict[Path, str]:
         found = {}
@@ -87,23 +77,20 @@ def _unlike(files: Sequence[Inspection]) -> dict[Path, str]:
 
 def _misfitting(files: Sequence[Inspection]) -> dict[Path, str]:
     files = sorted(files, key=lambda file: (file.header.start, naturally(str(file.path))))
-    targets = proposed_targets(files)
+    targets = proposal.proposed_targets(files)
     top, overviews = os.path.commonpath([file.path.parent for file in files]), {}
-    for file, each in zip(files, overviews_of(files), strict=True):
-        behaviour = {
-            folded(n): each.info["behaviour"][n]
-            for n in _chosen(file, targets)
-            if n in each.info["behaviour"]
-        }
+    for file, each in zip(files, proposal.overviews_of(files), strict=True):
+        known = each.info["behaviour"]
+        behaviour = {folded(name): known[name] for name in _chosen(file, targets) if name in known}
         overviews[str(file.path.relative_to(top))] = each | Bundle(info={"behaviour": behaviour})
     return {Path(top, name): why for name, why in misfits(overviews).items()}
 
 
 def _undecodable(files: Sequence[Inspection]) -> dict[Path, str]:
     """If every file is so, that is for the study to show."""
-    found, signal, targets = {}, shared_signal(files)[0], proposed_targets(files)
+    found, signal, targets = {}, proposal.shared_signal(files)[0], proposal.proposed_targets(files)
     for file in files:
-        scores = file.held_out_r2[signal_in(file, signal)]
+        scores = file.held_out_r2[proposal.signal_in(file, signal)]
         reasons = [undecodable(name, scores.get(name, np.nan)) for name in _chosen(file, targets)]
         if reasons and all(reasons):
             found[file.path] = reasons[0].partition(". ")[0]

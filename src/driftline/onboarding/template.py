@@ -47,11 +47,10 @@ def write_study(folder: Path, out: Path | None) -> Path:
     data = [line for line in proposal.data_lines(kept) if line.key != "group" or not by_folder]
     if by_folder:
         data.insert(0, Line("group", "folder", "the files of a folder are one recording"))
+    name = "study" if name.lower() == "store" else name
     lines = [
         f"# A study of {len(kept)} files, written by `driftline init`. See docs/studies.md.",
-        _line(
-            Line("name", name if name.lower() != "store" else "study", "of the results folder"), 0
-        ),
+        _line(Line("name", name, "of the results folder"), 0),
         "data:",
         _line(where),
         *_excluded({path.relative_to(folder).as_posix(): why for path, why in left_out.items()}),
