@@ -46,9 +46,8 @@ def transfer(download: Download, cache: Cache) -> None:
 def _get_more(download: Download, part: Path, headers: dict[str, str]) -> None:
     """Any progress counts as success, so that a long download outlasts many breaks."""
     had = part.stat().st_size
-    headers = (
-        headers | {"Accept-Encoding": "identity"} | ({"Range": f"bytes={had}-"} if had else {})
-    )
+    resuming = {"Range": f"bytes={had}-"} if had else {}
+    headers = headers | {"Accept-Encoding": "identity"} | resuming
     with web.send("GET", download.url, headers=headers, stream=True) as response:
         position = had if response.status_code == 206 else 0  # A server may ignore the range.
         offered = position + int(response.headers.get("Content-Length", download.size - position))

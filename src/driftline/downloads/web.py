@@ -47,11 +47,8 @@ def retried(attempt: Callable[[], T], url: str) -> T:
         asked = min(state.outcome.exception().pause, LONGEST_PAUSE_S)
         if asked > NOTICEABLE_S:
             until = time.strftime("%H:%M:%S", time.localtime(time.time() + asked))
-            print(
-                f"waiting until {until}, as {urlsplit(url).hostname} asks",
-                file=sys.stderr,
-                flush=True,
-            )
+            host = urlsplit(url).hostname
+            print(f"waiting until {until}, as {host} asks", file=sys.stderr, flush=True)
         return max(asked, FIRST_PAUSE_S * 2 ** (state.attempt_number - 1))
 
     try:

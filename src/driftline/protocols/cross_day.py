@@ -136,9 +136,8 @@ def trial_counts(recording: xr.Dataset, split: Split) -> TrialCounts:
     early = len(trials.rows) - sum(kept.values())
     dropped = trials.dropped | {"test trials that start before a calibration trial ends": early}
     joins = {"bins that hold both sides of a join": int(recording.valid.sum() - trials.valid.sum())}
-    return TrialCounts(
-        len(trials.rows) + sum(trials.dropped.values()), kept, +Counter(dropped), +Counter(joins)
-    )
+    wanted = len(trials.rows) + sum(trials.dropped.values())
+    return TrialCounts(wanted, kept, +Counter(dropped), +Counter(joins))
 
 
 def derivative(values: Array, segments: Array, bin_s: float) -> Array:
@@ -175,19 +174,16 @@ def extent_of(recording: xr.Dataset, split: Split, name: PartName) -> Extent:
     trials = usable_trials(recording, split)
     first, stop, windows = 0, recording.sizes["time"], trials.windows
     chosen = np.arange(len(windows))
-    cuts = (
-        [(split.calibration, "calibration"), (INNER, name)]
-        if split.inner
-        else [(split.calibration, name)]
-    )
+    cuts = [(split.calibration, name)]
+    if split.inner:
+        cuts = [(split.calibration, "calibration"), (INNER, name)]
     for share, side in cuts:
         if not share:  # Without calibration, either part is the whole recording.
             continue
         count, total = int(round(share * len(chosen), 6)), len(chosen)
         if split.order == "random":  # Leaky: both parts hold all the signal, and trials interleave.
-            early, late = map(
-                np.sort, np.split(np.random.default_rng(0).permutation(chosen), [count])
-            )
+            shuffled = np.random.default_rng(0).permutation(chosen)
+            early, late = np.sort(shuffled[:count]), np.sort(shuffled[count:])
         else:
             cut = int(trials.ends[chosen[:count]].max(initial=0))
             early, late = chosen[:count], chosen[windows[chosen, 0] >= cut]

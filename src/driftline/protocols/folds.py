@@ -48,11 +48,8 @@ def make_folds(
         depth = len(days) if choice.rolling == "all" else choice.rolling
         folds = [Fold([*days[:day][-depth:]], [day], [day - 1]) for day in days[1:]]
     else:
-        source = (
-            [*days[: choice.first]]
-            if choice.first
-            else _indices(names, choice.named or [], "source_days")
-        )
+        named = _indices(names, choice.named or [], "source_days")
+        source = [*days[: choice.first]] if choice.first else named
         validation = _validation(names, source, validation_days)
         new = [day for day in days if day not in source + validation]
         if validation and not new:

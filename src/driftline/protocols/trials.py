@@ -50,22 +50,18 @@ def usable_trials(recording: xr.Dataset, split: Split) -> Trials:
             )
         kept = known
     first = window_times(table, window.start) + window.offset_ms / 1000
-    length = np.minimum(
-        window_times(table, end) - first if end else np.inf, (window.length_ms or np.inf) / 1000
-    )
-    windows = np.stack(
-        [bins_from(recording, first + share * length) for share in window.keep], axis=1
-    )
-    jumps = (table["start_time"] + _shifts(recording))[
-        np.isfinite(table["start_time"]) & split.joined_trials
-    ]
+    until_end = window_times(table, end) - first if end else np.inf
+    length = np.minimum(until_end, (window.length_ms or np.inf) / 1000)
+    edges = [bins_from(recording, first + share * length) for share in window.keep]
+    windows = np.column_stack(edges)
+    is_join = np.isfinite(table["start_time"]) & split.joined_trials
+    jumps = (table["start_time"] + _shifts(recording))[is_join]
     # A join inside a bin touches it as an interval of no length; one on an edge touches none.
     valid = recording.valid.to_numpy() & ~touched_by(clock, np.column_stack([jumps, jumps]))
     observed_before = np.r_[0, valid.cumsum()]
     observed = observed_before[windows[:, 1]] - observed_before[windows[:, 0]]
-    least = (
-        WAVEFORM_SHARE * recording.attrs.get("is_waveform", False) * length * np.ptp(window.keep)
-    )
+    least_share = WAVEFORM_SHARE * recording.attrs.get("is_waveform", False)
+    least = least_share * length * np.ptp(window.keep)
     usable = np.flatnonzero(kept & (observed > 0) & (observed * clock.width >= least))
     if not len(usable):
         raise InputError(

@@ -74,12 +74,10 @@ def copies(recordings: Sequence[Array]) -> dict[int, int]:
     hashes, channels = np.vstack([NONE, *recordings]).T
     _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
     earlier, found = owners[first][which], dict[int, int]()
-    repeated = np.unique(
-        np.column_stack([owners, earlier, channels.astype(int)])[earlier < owners], axis=0
-    )
+    rows = np.column_stack([owners, earlier, channels.astype(int)])
+    repeated = np.unique(rows[earlier < owners], axis=0)
     for pair, count in zip(*np.unique(repeated[:, :2], axis=0, return_counts=True), strict=True):
-        if count >= SHARE_OF_CHANNELS * min(
-            len(np.unique(recordings[each][:, 1])) for each in pair
-        ):
+        fewest = min(len(np.unique(recordings[each][:, 1])) for each in pair)
+        if count >= SHARE_OF_CHANNELS * fewest:
             found.setdefault(int(pair[0]), int(pair[1]))
     return found

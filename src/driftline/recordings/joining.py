@@ -55,10 +55,8 @@ def join_recordings(by_name: Mapping[str, xr.Dataset], store: Store) -> None:
         behaviour=behaviour,
         trials=_shared_columns([trials_of(file) for file in files if file.sizes["trial"]]),
     )
-    joined["file_of_trial"] = (
-        "trial",
-        np.repeat(range(len(files)), [f.sizes["trial"] for f in files]),
-    )
+    counts = [file.sizes["trial"] for file in files]
+    joined["file_of_trial"] = "trial", np.repeat(range(len(files)), counts)
     faults = sum((Faults(file.attrs["faults"]) for file in files), Faults())
     for file in files:
         if joined.sizes["trial"] and not file.sizes["trial"]:

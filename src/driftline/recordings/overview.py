@@ -43,9 +43,8 @@ def overview(recording: xr.Dataset) -> Bundle:
     alive = (highest > lowest) & ((level >= ALIVE_HZ) | (unit != "spikes"))
     active, magnitudes = np.hstack(by_bin)
     magnitude = float(np.median(magnitudes[active > 0])) if active.any() else 0.0
-    far_off = np.abs(np.log(magnitudes[(active > 0) & np.hstack(moving)] / magnitude)) > np.log(
-        OTHER_UNITS
-    )
+    ratios = magnitudes[(active > 0) & np.hstack(moving)] / magnitude
+    far_off = np.abs(np.log(ratios)) > np.log(OTHER_UNITS)
     return Bundle(
         {"level": level, "alive": alive, "fingerprints": marks, "sketch": sketch},
         recording.attrs

@@ -23,12 +23,10 @@ EVENTS_MISSED = 50  # At the rate so far, a silence this long does not happen by
 def read_recording(contents: Contents, reading: Reading, store: Store) -> list[str]:
     """Returns the channels in the file's own order, which the recording does not depend on."""
     faults = Faults(contents.faults)
-    targets = {
-        name: {
-            path: contents.series[path]() for path in find_series(contents, name, "data.targets")
-        }
-        for name in reading.behaviour
-    }
+    targets = {}
+    for name in reading.behaviour:
+        paths = find_series(contents, name, "data.targets")
+        targets[name] = {path: contents.series[path]() for path in paths}
     path, width = find_signal(contents, reading), reading.bin_ms and reading.bin_ms / 1000
     binner: SpikeBinner | SeriesBinner
     firsts = {name: next(iter(series.values())) for name, series in targets.items()}

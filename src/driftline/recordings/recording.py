@@ -59,10 +59,8 @@ def with_behaviour(recording: xr.Dataset, behaviour: Mapping[str, Behaviour]) ->
     """In place of any that it has."""
     outputs = [(name, b.unit, b.reach) for name, b in behaviour.items() for _ in b.values.T]
     series, units, reach = np.array(outputs, dtype=object).reshape(-1, 3).T
-    columns = [
-        np.empty((recording.sizes["time"], 0), "f4"),
-        *(b.values for b in behaviour.values()),
-    ]
+    none = np.empty((recording.sizes["time"], 0), "f4")
+    columns = [none, *(b.values for b in behaviour.values())]
     return (
         recording.drop_dims("output", errors="ignore")
         .assign(behaviour=(("time", "output"), np.concatenate(columns, axis=1)))

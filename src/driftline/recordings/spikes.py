@@ -103,9 +103,8 @@ def _extent(spikes: Spikes, session_end: float) -> tuple[float, float, Array]:
         observed = [*filter(np.isfinite, [*observed, *ends[~stray].ravel()])]
     first, last = float(min(observed)), float(max(observed))
     # Clusters that were merged unsorted also cover time twice, but each spans the session.
-    restarts = (1.1 * np.diff(ends)[:, 0] < in_runs) & (
-        in_runs < 1.1 * (max(last, session_end) - first)
-    )
+    session = max(last, session_end) - first
+    restarts = (1.1 * np.diff(ends)[:, 0] < in_runs) & (in_runs < 1.1 * session)
     if restarts.mean() > FEW:
         raise InputError(
             f"the spike times in row {restarts.argmax()} of its units start again partway, so "

@@ -50,9 +50,8 @@ class Results:
         ]
         order = "method", "dataset", "target", "recording", "variant", "access", "source"
         (row,) = narrowed(rows, which | {"method": method}, order, self.folder)
-        decoded, labels = (
-            Bundle.load(self._published.path(row[k])) for k in ("predictions", "labels")
-        )
+        decoded = Bundle.load(self._published.path(row["predictions"]))
+        labels = Bundle.load(self._published.path(row["labels"]))
         if reason := decoded.info.get("declined"):
             raise InputError(f"{method} has no predictions for {row['recording']}: {reason}.")
         dataset = (_by_trial if "classes" in labels.info else _by_bin)(decoded, labels)
@@ -87,11 +86,8 @@ def _by_bin(decoded: Bundle, labels: Bundle) -> xr.Dataset:
 
 
 def _by_trial(decoded: Bundle, labels: Bundle) -> xr.Dataset:
-    support, names, truth = (
-        decoded.arrays["predictions"],
-        decoded.info["classes"],
-        labels.info["classes"],
-    )
+    support, names = decoded.arrays["predictions"], decoded.info["classes"]
+    truth = labels.info["classes"]
     return xr.Dataset(
         {
             "decoded": (("seed", "trial"), chosen_classes(support, names)),

@@ -8,14 +8,7 @@ import numpy as np
 from driftline.errors import InputError, about
 from driftline.methods.interface import OnNewDay, Stage
 from driftline.names import folded
-from driftline.recordings.agreement import (
-    check_labels,
-    check_magnitudes,
-    check_not_renumbered,
-    check_signals,
-    check_together,
-    mixed_units,
-)
+from driftline.recordings import agreement
 from driftline.recordings.channels import why_unmatched
 from driftline.recordings.losses import losses
 from driftline.recordings.outliers import OUTLYING
@@ -27,10 +20,11 @@ FEWEST_TO_FIT_S, FEWEST_TO_ADAPT_S = 30, 5
 
 
 def check_for_fit(days: Sequence[Day], adaptation: Stage | OnNewDay) -> None:
-    check_together({day.name: day.overview for day in days})
+    agreement.check_together({day.name: day.overview for day in days})
+    first = days[0]
     for day in days:
         for target, found in day.targets.items():
-            check_labels(target, (days[0].name, days[0].targets[target]), (day.name, found))
+            agreement.check_labels(target, (first.name, first.targets[target]), (day.name, found))
         with about(day.name):
             if day.overview.info["match"] == "none" and not _takes_any_channels(adaptation):
                 raise InputError(
@@ -59,7 +53,7 @@ def check_for_adapt(file: DecoderFile, day: Day, adaptation: Stage | OnNewDay) -
             )
         if not day.overview.arrays["alive"].any():
             raise InputError("every channel is flat or silent. Check the array, and record again.")
-        if why := mixed_units(day.overview.info):
+        if why := agreement.mixed_units(day.overview.info):
             raise InputError(f"{why}. Save it in one.")
         if day.labelled_s >= FEWEST_TO_FIT_S:
             _check_decodable(day)
@@ -73,12 +67,12 @@ def check_suits(file: DecoderFile, day: Day, paths: Sequence[Path]) -> None:
                 f"{path} is of subject {subject}, but the decoder of {file.subject}. Fit one for "
                 f"{subject} or, if they are the same, correct the file's subject_id."
             )
-    check_signals(("the decoder", file.signal), (day.name, day.signal))
-    check_magnitudes(("the decoder's data", file.signal), (day.name, day.signal))
-    check_not_renumbered(("the decoder", file.at_fit), (day.name, day.overview))
+    agreement.check_signals(("the decoder", file.signal), (day.name, day.signal))
+    agreement.check_magnitudes(("the decoder's data", file.signal), (day.name, day.signal))
+    agreement.check_not_renumbered(("the decoder", file.at_fit), (day.name, day.overview))
     wanted = {each["name"]: each for each in file.targets}
     for target, found in day.targets.items():
-        check_labels(target, ("the decoder", wanted[target]), (day.name, found))
+        agreement.check_labels(target, ("the decoder", wanted[target]), (day.name, found))
 
 
 def warnings(day: Day) -> Iterator[str]:

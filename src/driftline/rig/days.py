@@ -63,9 +63,8 @@ def read_day(paths: Sequence[Path], reading: Reading, targets: Mapping[str, Targ
     with about(day := " and ".join(map(str, paths))):
         recordings = [_read(path, reading) for path in paths]
         if len(recordings) > 1:
-            join_recordings(
-                dict(zip(map(str, paths), recordings, strict=True)), store := MemoryStore()
-            )
+            by_name = dict(zip(map(str, paths), recordings, strict=True))
+            join_recordings(by_name, store := MemoryStore())
             recordings = [open_recording(store)]
         recording = recordings[0].isel(trial=slice(0))
         part, tasks, sizes = signal_part(recording, WHOLE, "calibration"), {}, {}

@@ -68,10 +68,8 @@ class DecoderFile:
         if not is_decoder(path):
             raise InputError(f"{path} is no decoder, or is damaged. Give one from `driftline fit`.")
         whole = Bundle.load(path)
-        version, newer = (
-            whole.info.get("format"),
-            f"{path} was written by a newer Driftline. Upgrade.",
-        )
+        version = whole.info.get("format")
+        newer = f"{path} was written by a newer Driftline. Upgrade."
         if isinstance(version, int) and version > FORMAT:
             raise InputError(newer)
         if version == 1 and "digest" not in whole.info:

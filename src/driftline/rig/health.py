@@ -50,9 +50,8 @@ def compared(then: Bundle, now: Bundle) -> Health:
     before, today = then.arrays["tuning"], now.arrays["tuning"][:, rows] * (rows >= 0)[:, None]
     after = today[0]
     both = alive & then.arrays["alive"]
-    ratios = np.divide(
-        now.arrays["level"][rows], then.arrays["level"], np.ones(len(rows)), where=both
-    )
+    levels = now.arrays["level"][rows]
+    ratios = np.divide(levels, then.arrays["level"], np.ones(len(rows)), where=both)
     level = float(np.median(ratios[both])) if both.any() else 0.0
     sizes = np.linalg.norm(before, axis=1), np.linalg.norm(after, axis=1)
     kept = (before * after).sum(axis=1) / np.maximum(*sizes).clip(TUNED) ** 2
@@ -68,9 +67,8 @@ def compared(then: Bundle, now: Bundle) -> Health:
         what: sorted((label[names[i]] for i in np.flatnonzero(which)), key=naturally)
         for what, which in found.items()
     }
-    channels["are new, and unused"] = sorted(
-        map(label.__getitem__, everyone[len(names) :]), key=naturally
-    )
+    new = everyone[len(names) :]
+    channels["are new, and unused"] = sorted((label[name] for name in new), key=naturally)
     return Health(score_of(before, today), level, channels)
 
 

@@ -39,14 +39,11 @@ def lag(truth: Array, prediction: Array, bin_s: float) -> float:
     """The delay, in seconds, at which the two correlate best. A late decoder's is positive."""
     reach = min(max(round(LONGEST_LAG_S / bin_s), 1), len(truth) // 2)
     shifts, end = range(-reach, reach + 1), len(truth)
-    curve = np.array(
-        [
-            _correlation(
-                truth[max(-s, 0) : end - max(s, 0)], prediction[max(s, 0) : end + min(s, 0)]
-            )
-            for s in shifts
-        ]
+    pairs = (
+        (truth[max(-s, 0) : end - max(s, 0)], prediction[max(s, 0) : end + min(s, 0)])
+        for s in shifts
     )
+    curve = np.array([_correlation(*pair) for pair in pairs])
     if not np.isfinite(curve).all() or (peak := int(curve.argmax())) in (0, 2 * reach):
         return np.nan  # There is no peak within reach.
     before, top, after = curve[peak - 1 : peak + 2]

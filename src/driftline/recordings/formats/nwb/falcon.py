@@ -31,9 +31,8 @@ def as_benchmark(file: h5py.File, contents: Contents) -> Contents:
     if task == "h1":
         kinematics = acquisition["OpenLoopKinematics"]
         period = kinematics["starting_time"].attrs["rate"]  # H1 keeps the period here.
-        stamps = (
-            kinematics["data"].attrs.get("offset", 0) + np.arange(len(kinematics["data"])) * period
-        )
+        offset = kinematics["data"].attrs.get("offset", 0)
+        stamps = offset + np.arange(len(kinematics["data"])) * period
     else:
         stamps = next(iter(acquisition[BEHAVIOUR[str(task)]].values()))["timestamps"][()]
     if not (np.diff(stamps) > 0).all():

@@ -32,10 +32,9 @@ def stored_here(file: h5py.File, group: h5py.Group) -> h5py.Group:
 
 def rows_of(table: h5py.Group, column: str) -> list[slice]:
     """Where each row's values are in a column, whether or not it is indexed."""
-    index = f"{column}_index"
-    stops = (
-        table[index][()].tolist() if index in table else range(1, len(table.get(column, ())) + 1)
-    )
+    if f"{column}_index" not in table:
+        return [slice(row, row + 1) for row in range(len(table.get(column, ())))]
+    stops = table[f"{column}_index"][()].tolist()
     return [slice(start, stop) for start, stop in zip([0, *stops], stops, strict=False)]
 
 
