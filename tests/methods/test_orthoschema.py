@@ -53,7 +53,7 @@ def test_equations_1_to_3_are_torchs_own_layers_on_packed_trials():
         lstm = nn.LSTM(hidden.shape[2], SMALL.width // 2, batch_first=True, bidirectional=True)
         for name, parameter in lstm.named_parameters():
             kind, reverse = name.split("_l0")
-            way = "late" if reverse else "early"
+            way = "backwards" if reverse else "forwards"
             parameter.data = weights[f"blocks.{level}.temporal.{way}.{kind}"][0]
         packed = pack_padded_sequence(hidden, LENGTHS, batch_first=True, enforce_sorted=False)
         hidden = normed(pad_packed_sequence(lstm(packed)[0], batch_first=True)[0])

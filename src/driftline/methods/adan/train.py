@@ -11,7 +11,7 @@ from driftline.context import Context
 from driftline.linear.wiener import WienerFilter, history
 from driftline.methods.adan import AutoencoderSettings
 from driftline.methods.adan.model import Adan, AdanModel, Autoencoder
-from driftline.nn import LSTM, Generators, take
+from driftline.nn import LSTM, Generators, Linear, take
 from driftline.nn.inference import bin_by_bin
 from driftline.part import Part
 from driftline.preprocessing import LabelScaler, Preprocessor, Scaler
@@ -29,8 +29,9 @@ def fit(source: Sequence[Part], settings: AutoencoderSettings, context: Context)
     )
     rng = Generators(context.seeds, context.device, "fit")
     autoencoder = Autoencoder(inputs.width, settings.latents, rng)
-    predictor = LSTM(settings.latents, labels.width, rng)
-    optimiser = Adam([*autoencoder.parameters(), *predictor.parameters()], settings.learning_rate)
+    predictor = _predictor(settings.latents, labels.width, rng)
+    learnt = predictor.weight_ih, predictor.weight_hh, predictor.bias_ih  # It has one bias.
+    optimiser = Adam([*autoencoder.parameters(), *learnt], settings.learning_rate)
     balance = x.new_ones(len(context.seeds))  # λ
     for _ in resumable(settings.epochs, context, autoencoder, predictor, optimiser, balance, rng):
         totals = x.new_zeros(2, len(context.seeds))
@@ -59,6 +60,17 @@ def losses(
     reconstruction = autoencoder.decoder(latents[:, :, -1]) - rates[:, :, -1]
     behaviour = predictor(latents)[0][:, :, -1] - labels
     return reconstruction.square().mean(dim=(1, 2)), behaviour.square().mean(dim=(1, 2))
+
+
+def _predictor(latents: int, outputs: int, rng: Generators) -> LSTM:
+    """Its gates start as one linear layer. At torch's scale for so few units, they saturate."""
+    gates = Linear(latents + outputs, 4 * outputs, rng).requires_grad_(False)
+    with rng.paused():
+        lstm = LSTM(latents, outputs, rng)
+    of_inputs, of_state = gates.weight.mT.split([latents, outputs], dim=2)
+    state = {"weight_ih": of_inputs, "weight_hh": of_state, "bias_ih": gates.bias[:, 0]}
+    lstm.load_state_dict(state | {"bias_hh": rng.zeros(4 * outputs)})
+    return lstm
 
 
 def _samples(
