@@ -8,21 +8,24 @@ The counts are random, as neither time depends on their values.
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from measure import judge
 
 from driftline.context import Checkpoints, Context
-from driftline.methods.multitask import adapt, train
-from driftline.methods.orthoschema import OrthoSettings, SelectiveSettings
+from driftline.methods import orthoschema
+from driftline.methods.multitask import NetworkSettings, TransferSettings, adapt, train
 from driftline.part import Part
 
 CONTEXT = Context(seeds=(0,))
 ROUNDS = 7
+WEIGHTS = {k: v for k, v in orthoschema.METHOD.defaults.items() if k.endswith("weight")}
+sized = partial(NetworkSettings, **WEIGHTS)
 SIZES = {  # settings, and a day's units and bins in a trial
-    "default size": (OrthoSettings(steps=40), 50, 40),
-    "ten times the units": (OrthoSettings(steps=20), 500, 40),
-    "the paper's size": (OrthoSettings(depth=6, width=128, maps=64, steps=3), 200, 350),
+    "default size": (sized(steps=40), 50, 40),
+    "ten times the units": (sized(steps=20), 500, 40),
+    "the paper's size": (sized(depth=6, width=128, maps=64, steps=3), 200, 350),
 }
 
 
@@ -42,7 +45,7 @@ def random_day(name: str, units: int, bins: int, trials: int = 120, shots: int =
     return replace(part, targets=targets | {"direction": part.with_classes(classes, [*"01234567"])})
 
 
-def step_seconds(source: list[Part], settings: OrthoSettings) -> list[float]:
+def step_seconds(source: list[Part], settings: NetworkSettings) -> list[float]:
     """A checkpoint that is due after every step serves as a clock."""
     marks = []
     clock = Checkpoints({}, lambda _: marks.append(time.process_time()), every_seconds=0)
@@ -59,13 +62,13 @@ def main() -> bool:
         with_loss, without = np.median(rounds, axis=(0, 2))
         print(f"\n{name}: a step takes {1000 * without:.1f} ms")
         met.append(judge("  the loss adds", 100 * (with_loss / without - 1), 5, "%"))
-        if settings.depth == OrthoSettings().depth:  # The paper's size is for a GPU.
+        if settings.depth == sized().depth:  # The paper's size is for a GPU.
             model, day = (
                 train.fit(source, settings, CONTEXT),
                 random_day("c", units, bins, shots=16),
             )
             start = time.perf_counter()
-            adapt.adapt(model, day, SelectiveSettings(), CONTEXT)
+            adapt.adapt(model, day, TransferSettings(selective=True), CONTEXT)
             met.append(judge("  adapting", time.perf_counter() - start, 10, " s"))
     return all(met)
 

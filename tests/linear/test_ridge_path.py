@@ -7,7 +7,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from driftline.conformance.problem import easy_day
 from driftline.linear.wiener import fold_moments, history
-from driftline.settings.linear import FilterSettings
+from driftline.settings.preprocessing import FilterSettings
 
 
 @pytest.mark.parametrize(("bins", "channels", "taps"), [(80, 12, 12), (400, 12, 2), (80, 1, 1)])

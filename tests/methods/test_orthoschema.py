@@ -1,6 +1,7 @@
 """The paper's equations against independent values, and the multi-task baselines."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,15 +13,25 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from driftline.conformance.problem import easy_day
 from driftline.context import Context
-from driftline.methods.multitask import adapt, losses, selection, train, weighting
+from driftline.methods import orthoschema
+from driftline.methods.multitask import (
+    NetworkSettings,
+    TransferSettings,
+    adapt,
+    losses,
+    selection,
+    train,
+    weighting,
+)
 from driftline.methods.multitask.network import MultiTask
 from driftline.methods.multitask.trials import Batch
-from driftline.methods.orthoschema import OrthoSettings, SelectiveSettings
 from driftline.methods.rrr import model as rrr
 from driftline.methods.scratch import ShotFilter
 
 CONTEXT = Context(seeds=(0, 1))
-SMALL = OrthoSettings(maps=6, width=10, steps=6, trials=4)
+WEIGHTS = {k: v for k, v in orthoschema.METHOD.defaults.items() if k.endswith("weight")}
+selective = partial(TransferSettings, selective=True)
+SMALL = NetworkSettings(**WEIGHTS, maps=6, width=10, steps=6, trials=4)
 BACKBONES = pytest.mark.parametrize("backbone", ["rnn", "cnn", "mlp"])
 LENGTHS = torch.tensor([9, 4, 7])
 MASK = (torch.arange(9) < LENGTHS[:, None]).float()[None, :, :, None]
@@ -128,7 +139,7 @@ def test_equations_12_to_15(penalty, retention):
         for head in ("heads.0", "heads.1", "identity_head")
     )
     scores = (of_classes + of_series) / 2 - penalty * of_days
-    settings = SelectiveSettings(identity_penalty=penalty, retention=retention)
+    settings = selective(identity_penalty=penalty, retention=retention)
     expected = scores >= np.percentile(scores, 100 - 100 * retention)
     assert selection.selected(network, settings)[0].tolist() == expected.tolist()
 
@@ -146,7 +157,7 @@ def test_fine_tuning_leaves_unselected_weights_and_their_optimiser_state_untouch
 
     monkeypatch.setattr(adapt, "MaskedAdam", Watched)
     model = train.fit([easy_day(0), easy_day(3)], replace(SMALL, backbone=backbone), CONTEXT)
-    settings = SelectiveSettings(adapt_steps=5, adapt_decay=0.5)
+    settings = selective(adapt_steps=5, adapt_decay=0.5)
     adapted = adapt.adapt(model, easy_day(1), settings, CONTEXT)
 
     network = model.network(CONTEXT)
@@ -170,7 +181,7 @@ def test_fine_tuning_leaves_unselected_weights_and_their_optimiser_state_untouch
 @pytest.mark.parametrize("backbone", ["cnn", "mlp"])
 def test_the_selected_weights_make_the_selected_features_alone(backbone):
     network, x = network_of(backbone), random(1, 3, 9, 5)
-    before, settings = features_of(network, x), SelectiveSettings()
+    before, settings = features_of(network, x), selective()
     kept = selection.selected(network, settings)[0]
     for weight, mask in selection.masks(network, settings).items():
         weight.data += mask * random(*weight.shape)

@@ -12,4 +12,4 @@ from driftline.errors import DeclinedError
 def test_a_poisson_model_declines_a_signal_that_is_no_count():
     day = replace(SOURCE, signal=SOURCE.signal - 20.0)
     with pytest.raises(DeclinedError, match="below zero"):
-        trained("lfads", "zero-shot").inputs.counts(day)
+        trained("lfads", "zero-shot").inputs.with_counts(day)

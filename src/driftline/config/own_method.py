@@ -19,8 +19,7 @@ from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, OnNew
 from driftline.methods.own import objects
 from driftline.protocols.access import ACCESS
 from driftline.settings import Settings
-from driftline.settings.linear import Lagged
-from driftline.settings.preprocessing import Filtered
+from driftline.settings.preprocessing import Filtered, Lagged
 
 CLASS, ESTIMATOR = "driftline.methods.own.user_class", "driftline.methods.own.estimator"
 TAKEN = {"class", "definition", "device", *keys_of(RunOptions), *keys_of(Family)}

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any, Literal
@@ -53,7 +54,7 @@ class Run:
     def adaptation(self) -> Stage | OnNewDay:
         return self.method.adapt[self.access]
 
-    @property
+    @cached_property
     def stage_settings(self) -> dict[str, Any]:
         """Plain values, under `start`, `fit` and `adapt`."""
         return {

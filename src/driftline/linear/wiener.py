@@ -10,7 +10,7 @@ from driftline.bundle import Array
 from driftline.errors import DeclinedError
 from driftline.linear.ridge_path import Folds
 from driftline.part import Part, Step
-from driftline.settings.linear import FilterSettings
+from driftline.settings.preprocessing import FilterSettings
 
 PENALTIES = np.logspace(-1, 6, 22)
 BINS_AT_ONCE = 4096
@@ -82,10 +82,7 @@ def history(part: Part, bins: Array, taps: int) -> Array:
 
 
 def fold_moments(
-    days: Sequence[Part],
-    inputs: Sequence[Array],
-    labels: Sequence[Array],
-    settings: FilterSettings,
+    days: Sequence[Part], inputs: Sequence[Array], labels: Sequence[Array], settings: FilterSettings
 ) -> Folds:
     """Regression moments by fold. A fold is a run of whole trials, as near bins are alike."""
     trials = [

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.nn.inference import bin_by_bin
 from driftline.nn.weights import Network, NetworkModel
-from driftline.part import Part, Step
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ and they decode:
 A method that can adapt to `rest` is given that as its day, and each source day's as `Part.rest`.
 Without a classifier, a class is decoded as `predict`'s largest mean output over the trial.
 Any of them may raise `DeclinedError`. Methods that name the same stage with equal settings share
-its result.
+its result. Methods import the types in these signatures from here.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,6 +25,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from driftline.bundle import Array
+from driftline.context import Context
+from driftline.part import Part, Step
 from driftline.settings import Settings
 
 
@@ -107,12 +110,12 @@ class Method:
         return stage.settings
 
 
-def trial_classifier(summary: str, fit: Stage, classifier: str) -> Method:
-    """A method that gives a trial's class from its whole window, and reads no bin after that."""
+def trial_classifier(summary: str, model: str, settings: type[Settings], seconds: float) -> Method:
+    """The method of a `TrialClassifier`, which reads no bin after a trial's window."""
     return Method(
         summary=summary,
-        fit=fit,
+        fit=Stage(f"{model}.fit", settings, trains=True, seconds=seconds, returns=model),
         adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
-        classifier=classifier,
+        classifier=model,
         search={"offset_sd": (0.3, 1), "noise_sd": (0.2, 1), "peak_rate": (1e-3, 5e-3)},
     )

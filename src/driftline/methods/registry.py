@@ -7,11 +7,11 @@ from driftline.methods.interface import Method
 # A method's place here sets its colour in every figure, so add new ones at the end.
 REGISTRY = {
     "static": "driftline.methods.static:METHOD",
-    "renorm": "driftline.methods.renorm:METHOD",
+    "renorm": "driftline.methods.static:RENORM",
     "wiener": "driftline.methods.wiener:METHOD",
     "rpd": "driftline.methods.rpd:METHOD",
     "unspc": "driftline.methods.unspc:METHOD",
-    "oracle": "driftline.methods.oracle:METHOD",
+    "oracle": "driftline.methods.static:ORACLE",
     "cyclegan": "driftline.methods.cyclegan:METHOD",
     "wdgrl": "driftline.methods.wdgrl:METHOD",
     "dadcf": "driftline.methods.dadcf:METHOD",

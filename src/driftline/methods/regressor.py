@@ -6,9 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from driftline.bundle import Array
-from driftline.context import Context
-from driftline.part import Part, Step
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.settings import Settings
 

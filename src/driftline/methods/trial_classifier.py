@@ -3,7 +3,7 @@
 Each trial is read alone, so its result does not depend on the others.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,13 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part
 from driftline.nn import Generators
 from driftline.nn.weights import Network, NetworkModel
-from driftline.part import Part, bins_in
+from driftline.part import bins_in
 from driftline.preprocessing import LabelScaler, Preprocessor, Scaler, require_classes
-from driftline.settings.training import TrialNetwork, TrialTraining
+from driftline.settings.training import TrialNetwork
 from driftline.training import Adam, PaddedTrials, resumable, warm_up_cosine
 from driftline.training.augmentation import augmented
 from driftline.training.losses import cross_entropy
@@ -45,16 +44,12 @@ class TrialClassifier(NetworkModel[Network]):
             settings=settings,
         )
         rng = model.generators(context, "fit")
-        return model.train(model.build(rng), source, settings, context, rng)
+        return model.train(model.build(rng), source, context, rng)
 
     def train(
-        self,
-        network: nn.Module,
-        source: Sequence[Part],
-        settings: TrialTraining,
-        context: Context,
-        rng: Generators,
+        self, network: nn.Module, source: Sequence[Part], context: Context, rng: Generators
     ) -> Self:
+        settings = self.settings
         trials = [torch.tensor(each, device=context.device) for each in self._labelled(source)]
         optimiser = Adam(network.parameters(), settings.peak_rate, settings.decay, decoupled=True)
         state = network.train(), optimiser, rng
@@ -76,11 +71,9 @@ class TrialClassifier(NetworkModel[Network]):
 
     def classify(self, part: Part, context: Context) -> Array:
         network, trials = self.network(context), PaddedTrials.of(part, self.longest)
-        found = [self.logits(network(*each)).softmax(2) for each in self.batches(trials, context)]
+        batches = trials.batches(self.inputs(part), context)
+        found = [self.logits(network(*each)).softmax(dim=2) for each in batches]
         return trials.by_window(torch.cat(found, dim=1).cpu().numpy())
-
-    def batches(self, trials: PaddedTrials, context: Context) -> Iterator[list[Tensor]]:
-        return trials.batches(self.inputs(trials.part), context)
 
     def _labelled(self, source: Sequence[Part]) -> list[Array]:
         by_day, arrays = [PaddedTrials.of(day, self.longest) for day in source], []

@@ -1,6 +1,7 @@
 """A model's dataclass to and from a `Bundle`. An array is named by its path of fields."""
 
 import pkgutil
+from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import cache
 from typing import Any
@@ -17,30 +18,28 @@ def to_bundle(model: Any) -> Bundle:
     """Takes a dataclass, or a dict of its fields."""
     arrays: dict[str, Array] = {}
 
-    def plain(value: Any, path: str) -> Any:
-        if isinstance(value, np.ndarray):
-            arrays[path] = value
-            return None
-        if isinstance(value, list | tuple):
-            return [plain(each, f"{path}/{index}") for index, each in enumerate(value)]
-        if isinstance(value := vars(value) if is_dataclass(value) else value, dict):
-            return {key: plain(each, f"{path}/{key}".lstrip("/")) for key, each in value.items()}
-        return value
+    def without_array(value: Any, path: str) -> Any:
+        if not isinstance(value, np.ndarray):
+            return value
+        arrays[path] = value
+        return None
 
-    return Bundle(arrays, plain(model, "") | FORMAT)
+    return Bundle(arrays, _mapped(model, without_array) | FORMAT)
 
 
 def from_bundle(model_class: str, bundle: Bundle) -> Any:
     """The caller names the class, as `module:Name`. A file never does."""
+    fields = _mapped(bundle.info, lambda value, path: bundle.arrays.get(path, value))
+    return _adapter(model_class).validate_python([fields])[0]
 
-    def filled(value: Any, path: str) -> Any:
-        if isinstance(value, list):
-            return [filled(each, f"{path}/{index}") for index, each in enumerate(value)]
-        if isinstance(value, dict):
-            return {key: filled(each, f"{path}/{key}".lstrip("/")) for key, each in value.items()}
-        return bundle.arrays.get(path, value)
 
-    return _adapter(model_class).validate_python([filled(bundle.info, "")])[0]
+def _mapped(value: Any, leaf: Callable[[Any, str], Any], path: str = "") -> Any:
+    """Nested lists and dicts, with `leaf` applied to each value and its path."""
+    if isinstance(value, list | tuple):
+        return [_mapped(each, leaf, f"{path}/{index}") for index, each in enumerate(value)]
+    if isinstance(value := vars(value) if is_dataclass(value) else value, dict):
+        return {key: _mapped(each, leaf, f"{path}/{key}") for key, each in value.items()}
+    return leaf(value, path.removeprefix("/"))
 
 
 @cache

@@ -10,18 +10,3 @@ from driftline.nn.layers import Conv1d, Dropout, LayerNorm, Linear, TanhGate, fe
 from driftline.nn.mlp import MLP
 from driftline.nn.recurrent import LSTM, GRUCell
 from driftline.nn.weights import NetworkModel
-
-__all__ = [
-    "LSTM",
-    "MLP",
-    "Conv1d",
-    "Dropout",
-    "GRUCell",
-    "Generators",
-    "LayerNorm",
-    "Linear",
-    "NetworkModel",
-    "TanhGate",
-    "feed_forward",
-    "take",
-]

@@ -4,12 +4,3 @@ from driftline.preprocessing.channels import active_channels, populations
 from driftline.preprocessing.labels import LabelScaler, require_classes
 from driftline.preprocessing.preprocessor import Preprocessor
 from driftline.preprocessing.scaler import Scaler
-
-__all__ = [
-    "LabelScaler",
-    "Preprocessor",
-    "Scaler",
-    "active_channels",
-    "populations",
-    "require_classes",
-]

@@ -48,11 +48,11 @@ class Preprocessor:
         signal = self._chosen(part.signal, columns_of(self.channels, part.channels))
         return smooth(signal, part.segments, part.bin_s, self.smoothing)
 
-    def counts(self, part: Part) -> Array:
-        """For a Poisson likelihood. Bursts are clipped, as in the inputs."""
+    def with_counts(self, part: Part) -> tuple[Array, Array]:
+        """The inputs, and counts for a Poisson likelihood, with bursts clipped alike."""
         if (signal := self.unscaled(part)).min() < 0:
             raise DeclinedError("it models spike counts, and this signal goes below zero")
-        return np.minimum(signal, np.ceil(self.scaler.ceiling))
+        return self.scaler.transform(signal), np.minimum(signal, np.ceil(self.scaler.ceiling))
 
     def stream(self, channels: Sequence[str], bin_s: float) -> Step:
         """The inputs a bin at a time, from bins with these channels."""

@@ -11,14 +11,7 @@ from typing import Any, ClassVar
 POSITIVE = {"gt": 0}
 NOT_NEGATIVE = {"ge": 0}
 SHARE = {"ge": 0, "lt": 1}
-# Far above any paper's sizes. More is a slip of the keyboard, which would exhaust memory or time.
-WIDTH = {"ge": 1, "le": 4096}
-DEPTH = {"ge": 1, "le": 32}
-BATCH = {"ge": 1, "le": 65_536}  # bins
-SEQUENCES = {"ge": 1, "le": 4096}  # crops or trials in a batch
-STEPS = {"ge": 1, "le": 10_000_000}
-EPOCHS = {"ge": 1, "le": 100_000}
-DURATION = {"gt": 0, "le": 1_000_000}  # seconds
+DROPOUT = {"ge": 0, "le": 0.99}
 
 
 @dataclass(frozen=True, kw_only=True)

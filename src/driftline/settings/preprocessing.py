@@ -1,4 +1,4 @@
-"""Settings of the filters before a decoder."""
+"""Settings of the filters and lags before a decoder."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 from driftline.settings import Settings
 
 FILTER_WIDTH = {"gt": 0, "le": 10_000}
+TAPS = {"ge": 1, "le": 100, "rehearsal": 2}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,3 +53,15 @@ class Filtered(Settings):
                 "`band_hz` must be two rising frequencies, as in [8, 30], the first above 0 and "
                 "below 0.4 of `rate_hz`"
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lagged(Smoothed):
+    taps: int = field(default=4, metadata=TAPS)  # this bin and those before it
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterSettings(Lagged):
+    """For a Wiener filter."""
+
+    folds: int = field(default=4, metadata={"ge": 2, "le": 100})

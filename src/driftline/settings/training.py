@@ -2,18 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from driftline.settings import (
-    BATCH,
-    DEPTH,
-    EPOCHS,
-    NOT_NEGATIVE,
-    POSITIVE,
-    SEQUENCES,
-    SHARE,
-    STEPS,
-    WIDTH,
-    Settings,
-)
+from driftline.settings import DROPOUT, NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings.limits import BATCH, DEPTH, EPOCHS, LONGEST, SEQUENCES, STEPS, WIDTH
 from driftline.settings.preprocessing import Filtered, Smoothed
 
 
@@ -41,7 +31,7 @@ class MlpSettings(Smoothed, Optimised):
     hidden: tuple[int, ...] = field(
         default=(128, 64, 32), metadata={"min_length": 1, "max_length": DEPTH["le"]}
     )
-    dropout: float = field(default=0.25, metadata={**SHARE, "le": 0.99})
+    dropout: float = field(default=0.25, metadata=DROPOUT)
     epochs: int = field(default=40, metadata={**EPOCHS, "rehearsal": 2})
 
     def __post_init__(self) -> None:
@@ -64,20 +54,16 @@ class Augmentation(Settings):
 class TrialBatches(Augmentation):
     trials: int = field(default=48, metadata={**SEQUENCES, "rehearsal": 4})  # in a batch
     decay: float = field(default=2e-4, metadata=NOT_NEGATIVE)  # AdamW's
-    dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
+    dropout: float = field(default=0.1, metadata=DROPOUT)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrialTraining(TrialBatches):
+class TrialNetwork(TrialBatches):
     """One budget for every network that classifies trials."""
 
     steps: int = field(default=700, metadata={**STEPS, "rehearsal": 2})
     peak_rate: float = field(default=3e-3, metadata=POSITIVE)
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrialNetwork(TrialTraining):
-    longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
+    longest_ms: float = field(default=4000.0, metadata=LONGEST)
     width: int = field(default=48, metadata={**WIDTH, "ge": 4, "multiple_of": 4, "rehearsal": 8})
     steadied: bool = True  # square roots, and a scale for each channel; or counts, and one for all
 

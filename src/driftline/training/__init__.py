@@ -5,14 +5,3 @@ from driftline.training.loop import resumable, warm_up_cosine
 from driftline.training.optimiser import Adam
 from driftline.training.stack import Case, Stack, Stackable
 from driftline.training.trials import PaddedTrials
-
-__all__ = [
-    "Adam",
-    "Case",
-    "Crops",
-    "PaddedTrials",
-    "Stack",
-    "Stackable",
-    "resumable",
-    "warm_up_cosine",
-]

@@ -10,7 +10,7 @@ from driftline.bundle import Array
 from driftline.errors import DeclinedError
 from driftline.nn import Generators, take
 from driftline.part import Part
-from driftline.preprocessing import LabelScaler, Preprocessor
+from driftline.preprocessing import LabelScaler
 
 
 class Crops:
@@ -53,24 +53,22 @@ def draw_evenly(sets: Sequence[Crops], rng: Generators, each: int) -> list[Tenso
 
 
 def labelled_crops(
-    inputs: Preprocessor,
-    labels: LabelScaler,
     days: Sequence[Part],
+    signals: Sequence[Sequence[Array]],
+    labels: LabelScaler,
     length: int,
     device: str,
-    with_counts: bool = False,
     end_anywhere: bool = False,
 ) -> Crops:
-    """Crops of inputs, labels and their weights; and, on request, raw counts.
+    """Crops of each day's `signals`, and then of each target's labels and weights.
 
     They end on a labelled bin, or else anywhere in the trial windows.
     """
-    arrays = [
-        [inputs(day), *weighted(labels(day), day.labelled)]
-        + ([inputs.counts(day)] if with_counts else [])
-        for day in days
-    ]
-    ends = [day.in_window if end_anywhere else day.labelled for day in days]
+    arrays, ends = [[*each] for each in signals], []
+    for own, day in zip(arrays, days, strict=True):
+        known = [task.labelled for task in day.tasks.values()]
+        own += (each for pair in map(weighted, labels.by_target(day), known) for each in pair)
+        ends.append(day.in_window if end_anywhere else np.any(known, axis=0))
     return Crops(days, arrays, ends, length, device)
 
 

@@ -7,8 +7,9 @@ generator and discriminator step together, from one pass.
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, WIDTH, Settings
-from driftline.settings.linear import FilterSettings
+from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
+from driftline.settings.limits import BATCH, EPOCHS, WIDTH
+from driftline.settings.preprocessing import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class AlignerSettings(Settings):
 
 
 ALIGN = Stage(
-    "driftline.methods.adan.adapt:adapt",
+    f"{__name__}.adapt:adapt",
     AlignerSettings,
     trains=True,
     seconds=20,
@@ -40,8 +41,8 @@ ALIGN = Stage(
 
 METHOD = Method(
     summary="Aligns the new day until the source's autoencoder reconstructs it as well as its own",
-    fit=Stage("driftline.methods.adan.train:fit", AutoencoderSettings, trains=True, seconds=6),
+    fit=Stage(f"{__name__}.train:fit", AutoencoderSettings, trains=True, seconds=6),
     adapt={"unlabelled": ALIGN},
-    regressor="driftline.methods.adan.model:AdanModel",
+    regressor=f"{__name__}.model:AdanModel",
     search={"latents": (10, 20), "adapt_epochs": (20, 200), "generator_rate": (3e-5, 1e-4, 3e-4)},
 )

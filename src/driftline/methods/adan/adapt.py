@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from driftline.context import Context
 from driftline.methods.adan import AlignerSettings
 from driftline.methods.adan.model import AdanModel, identity_generator
-from driftline.part import Part
+from driftline.methods.interface import Context, Part
 from driftline.training import Adam, Case, Stack, Stackable, resumable
 
 

@@ -6,13 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu_
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
-from driftline.methods.regressor import Regressor
-from driftline.nn import MLP, Generators, NetworkModel
-from driftline.nn.inference import bin_by_bin
-from driftline.part import Part, Step
+from driftline.methods.feed_forward import FeedForwardModel
+from driftline.methods.interface import Array, Context, Part, Step
+from driftline.nn import MLP, Generators
 
 HIDDEN = (64, 32)
 
@@ -51,7 +48,7 @@ def identity_generator(channels: int, rng: Generators) -> MLP:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdanModel(Regressor, NetworkModel[Adan]):
+class AdanModel(FeedForwardModel[Adan]):
     latents: int
     filter: WienerFilter  # on the latents
     is_aligned: bool = False
@@ -61,11 +58,11 @@ class AdanModel(Regressor, NetworkModel[Adan]):
         return Adan(Autoencoder(self.inputs.width, self.latents, rng), generator)
 
     def decode(self, x: Array, part: Part, context: Context) -> Array:
-        return self.filter(bin_by_bin(self.network(context), x, context), part)
+        return self.filter(super().decode(x, part, context), part)
 
     def decode_stream(self, context: Context) -> Step:
-        network, filtered = self.network(context), self.filter.stream()
-        return lambda x: filtered(bin_by_bin(network, x[None], context)[:, 0])
+        latents, filtered = super().decode_stream(context), self.filter.stream()
+        return lambda x: filtered(latents(x))
 
     def features(self, part: Part, context: Context) -> Array:
-        return bin_by_bin(self.network(context), self.inputs(part), context)
+        return super().decode(self.inputs(part), part, context)

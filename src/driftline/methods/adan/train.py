@@ -6,14 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter, history
 from driftline.methods.adan import AutoencoderSettings
 from driftline.methods.adan.model import Adan, AdanModel, Autoencoder
+from driftline.methods.interface import Array, Context, Part
 from driftline.nn import LSTM, Generators, Linear, take
 from driftline.nn.inference import bin_by_bin
-from driftline.part import Part
 from driftline.preprocessing import LabelScaler, Preprocessor, Scaler
 from driftline.training import Adam, resumable
 

@@ -56,9 +56,9 @@ def over(backbone: str, method: Method) -> Method:
 PLAIN = Method(
     summary="",
     fixed=("backbone",),
-    fit=Stage("driftline.methods.backbones.train:fit", NetworkSettings, trains=True, seconds=1),
+    fit=Stage(f"{__name__}.train:fit", NetworkSettings, trains=True, seconds=1),
     adapt={"zero-shot": OnNewDay.KEEP, "oracle": OnNewDay.REFIT},
-    classifier="driftline.methods.backbones.model:EegModel",
+    classifier=f"{__name__}.model:EegModel",
 )
 EEGNET, DEEPCONVNET, CONFORMER, CRAM, GCRAM, JEON, MIN2NET = (
     over(name, PLAIN)

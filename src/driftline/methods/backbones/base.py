@@ -1,7 +1,6 @@
 """What the backbones share. Activations are (trial, map, time)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -10,14 +9,11 @@ from torch.nn import functional
 
 from driftline.errors import DeclinedError
 from driftline.nn.generators import ALL_BITS, dropout_factors
+from driftline.preprocessing.waveforms import Epocher
 
 
-@dataclass(frozen=True)
-class Shape:
-    channels: Sequence[str]
-    length: int
-    rate_hz: float
-    classes: int
+class Shape(Epocher):
+    """The size of a trial, from which the layers take theirs."""
 
     def samples(self, published: int, at_hz: float = 250) -> int:
         """A first layer's size, over the same time at our rate."""
@@ -143,11 +139,7 @@ def depthwise(maps: Tensor, kernels: Tensor) -> Tensor:
 
 def depthwise_block(maps: int, kernel: int) -> nn.Sequential:
     return nn.Sequential(
-        Depthwise(maps, kernel),
-        nn.BatchNorm1d(maps),
-        nn.ELU(),
-        nn.AvgPool1d(8),
-        nn.Dropout1d(0.25),
+        Depthwise(maps, kernel), nn.BatchNorm1d(maps), nn.ELU(), nn.AvgPool1d(8), nn.Dropout1d(0.25)
     )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from driftline.bundle import Array
 from driftline.errors import DeclinedError
 from driftline.methods.backbones.base import Shape
 from driftline.methods.backbones.cram import Cram
+from driftline.methods.interface import Array
 
 
 class Graph(nn.Module):

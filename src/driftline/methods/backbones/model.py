@@ -8,12 +8,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.methods.backbones import NetworkSettings
 from driftline.methods.backbones.base import Backbone, EegNetwork, Shape
+from driftline.methods.interface import Array, Context, Part
 from driftline.nn import Generators, NetworkModel
-from driftline.part import Part
 from driftline.preprocessing.waveforms import Epocher, unit_rms
 
 TRIALS_AT_ONCE = 128
@@ -23,6 +21,7 @@ TRIALS_AT_ONCE = 128
 class EegModel(NetworkModel[nn.ModuleList]):
     epocher: Epocher
     settings: NetworkSettings
+    people: int  # in the source
 
     @property
     def shape(self) -> Shape:

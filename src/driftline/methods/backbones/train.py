@@ -1,36 +1,35 @@
 """Training each seed's EEG network, and keeping its best epoch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from driftline.context import Context
 from driftline.methods.backbones import NetworkSettings
 from driftline.methods.backbones.base import EegNetwork, Rests, Trials
 from driftline.methods.backbones.model import TRIALS_AT_ONCE, EegModel, reseed
-from driftline.part import Part
+from driftline.methods.interface import Context, Part
 from driftline.preprocessing import require_classes
 from driftline.preprocessing.waveforms import Epocher, unit_rms
 from driftline.training import Adam, resumable, warm_up_cosine
 
-M = TypeVar("M", bound=EegModel)
 
-
-def fit(source: Sequence[Part], settings: NetworkSettings, context: Context) -> EegModel:
-    model = EegModel(epocher=Epocher.fit(source, settings.rate_hz), settings=settings)
-    return train(model, source, context)
-
-
-def train(model: M, source: Sequence[Part], context: Context, with_rest: bool = False) -> M:
+def fit(
+    source: Sequence[Part],
+    settings: NetworkSettings,
+    context: Context,
+    kind: type[EegModel] = EegModel,
+) -> EegModel:
     """Each seed keeps the weights of its epoch with the least cross-entropy in validation."""
-    settings, (training, validation) = model.settings, _split(model, source, context.device)
+    epocher = Epocher.fit(source, settings.rate_hz)
+    model = kind(epocher=epocher, settings=settings, people=len(source))
+    training, validation = _split(model, source, context.device)
     networks: Any = model.build(model.generators(context, "fit"))
     optimisers = [Adam(each.parameters(), settings.learning_rate) for each in networks]
-    if with_rest:
+    if source[0].rest:
         rests = Rests([model.rests(day.rest, context.device) for day in source])
         for network in networks:
             network.rests = rests
@@ -72,9 +71,8 @@ def _validation_loss(network: EegNetwork, trials: Trials) -> Tensor:
     total = trials.signal.new_zeros(())
     for first in range(0, len(trials.signal), TRIALS_AT_ONCE):
         some = trials.only(slice(first, first + TRIALS_AT_ONCE))
-        total += functional.cross_entropy(
-            network.source_logits(some), some.classes, reduction="sum"
-        )
+        logits = network.source_logits(some)
+        total += functional.cross_entropy(logits, some.classes, reduction="sum")
     return total
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from driftline.methods.backbones import NetworkSettings, over
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import DURATION, NOT_NEGATIVE
+from driftline.settings import NOT_NEGATIVE
+from driftline.settings.limits import DURATION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,9 +16,9 @@ class BcmSettings(NetworkSettings):
 
 BCM = Method(
     summary="A backbone's features, less what the person's rest predicts of them",
-    fit=Stage("driftline.methods.bcm.model:fit", BcmSettings, trains=True, seconds=1.3),
-    adapt={"rest": Stage("driftline.methods.bcm.model:adapt"), "zero-shot": OnNewDay.KEEP},
-    classifier="driftline.methods.bcm.model:BcmModel",
+    fit=Stage(f"{__name__}.model:fit", BcmSettings, trains=True, seconds=1.3),
+    adapt={"rest": Stage(f"{__name__}.model:adapt"), "zero-shot": OnNewDay.KEEP},
+    classifier=f"{__name__}.model:BcmModel",
     from_description=True,
 )
 EEGNET, CRAM, CONFORMER = (over(name, BCM) for name in ("eegnet", "cram", "conformer"))

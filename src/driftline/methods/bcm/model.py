@@ -1,21 +1,19 @@
 """Features less an MLP of the person's mean features at rest, drawn to their class's centre."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.context import Context
+from driftline.methods.backbones import train
 from driftline.methods.backbones.base import Backbone, EegNetwork, Shape, Trials
 from driftline.methods.backbones.model import EegModel, in_chunks
-from driftline.methods.backbones.train import train
 from driftline.methods.bcm import BcmSettings
-from driftline.part import Part
-from driftline.preprocessing.waveforms import Epocher
+from driftline.methods.interface import Context, Part
 from driftline.settings import Settings
 
 HIDDEN = 64
@@ -61,22 +59,17 @@ class BaselineCorrected(EegNetwork):
 @dataclass(frozen=True, kw_only=True)
 class BcmModel(EegModel):
     settings: BcmSettings
-    people: int
 
     def build_one(self) -> BaselineCorrected:
-        return BaselineCorrected(
-            self.backbone(), self.shape, self.people, self.settings.centre_weight
-        )
+        centre_weight = self.settings.centre_weight
+        return BaselineCorrected(self.backbone(), self.shape, self.people, centre_weight)
 
     def rests(self, rest: Part | None, device: str) -> Tensor:
         most = math.ceil(self.settings.rest_s * self.epocher.rate_hz / self.epocher.length)
         return super().rests(rest, device)[:most].clone()
 
 
-def fit(source: Sequence[Part], settings: BcmSettings, context: Context) -> BcmModel:
-    epocher = Epocher.fit(source, settings.rate_hz)
-    model = BcmModel(epocher=epocher, settings=settings, people=len(source))
-    return train(model, source, context, with_rest=True)
+fit = partial(train.fit, kind=BcmModel)
 
 
 def adapt(model: BcmModel, rest: Part, settings: Settings, context: Context) -> BcmModel:

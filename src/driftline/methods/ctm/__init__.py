@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from driftline.methods.interface import Stage, trial_classifier
-from driftline.settings import WIDTH
+from driftline.methods.interface import trial_classifier
+from driftline.settings.limits import WIDTH
 from driftline.settings.training import TrialNetwork
 
 
@@ -15,8 +15,5 @@ class CtmSettings(TrialNetwork):
     pairs: int = field(default=64, metadata={"ge": 1, "le": 100_000})  # in each synchronisation
 
 
-METHOD = trial_classifier(
-    "A continuous thought machine that attends to a trial's bins",
-    Stage("driftline.methods.ctm.model:CtmModel.fit", CtmSettings, trains=True, seconds=14),
-    "driftline.methods.ctm.model:CtmModel",
-)
+SUMMARY = "A continuous thought machine that attends to a trial's bins"
+METHOD = trial_classifier(SUMMARY, f"{__name__}.model:CtmModel", CtmSettings, seconds=14)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import wiener
 from driftline.methods.interface import Method, Stage
-from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, SHARE
+from driftline.settings import DROPOUT, NOT_NEGATIVE, POSITIVE
+from driftline.settings.limits import BATCH, EPOCHS
 from driftline.settings.preprocessing import Smoothed
 
 
@@ -16,7 +17,7 @@ from driftline.settings.preprocessing import Smoothed
 class AlignerSettings(Smoothed):
     epochs: int = field(default=400, metadata={**EPOCHS, "rehearsal": 2})
     batch: int = field(default=256, metadata=BATCH)
-    dropout: float = field(default=0.2, metadata={**SHARE, "le": 0.99})
+    dropout: float = field(default=0.2, metadata=DROPOUT)
     generator_rate: float = field(default=1e-3, metadata=POSITIVE)
     discriminator_rate: float = field(default=1e-2, metadata=POSITIVE)
     cycle_weight: float = field(default=5.0, metadata=NOT_NEGATIVE)
@@ -25,7 +26,7 @@ class AlignerSettings(Smoothed):
 
 
 ALIGN = Stage(
-    "driftline.methods.cyclegan.adapt:align",
+    f"{__name__}.adapt:align",
     AlignerSettings,
     trains=True,
     seconds=30,
@@ -35,8 +36,8 @@ ALIGN = Stage(
 )
 FEW_SHOT = replace(
     ALIGN,
-    function="driftline.methods.cyclegan.adapt:align_any_units",
-    read_out=Stage("driftline.methods.cyclegan.adapt:read_out"),
+    function=f"{__name__}.adapt:align_any_units",
+    read_out=Stage(f"{__name__}.adapt:read_out"),
     any_channels=True,
 )
 
@@ -44,6 +45,6 @@ METHOD = Method(
     summary="Cycle-GAN maps the new day's rates onto the source's, for the source's Wiener filter",
     fit=wiener.METHOD.fit,
     adapt={"unlabelled": ALIGN, "few-shot": FEW_SHOT},
-    regressor="driftline.methods.cyclegan.model:CycleGanModel",
+    regressor=f"{__name__}.model:CycleGanModel",
     search={"cycle_weight": (1, 5, 20), "identity_weight": (0, 1, 5), "epochs": (100, 400)},
 )

@@ -7,16 +7,14 @@ from functools import partial
 import numpy as np
 from torch import Tensor, nn
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
 from driftline.methods.cyclegan import AlignerSettings
 from driftline.methods.cyclegan.model import Aligner, CycleGanModel, Discriminator, Generator
+from driftline.methods.interface import Array, Context, Part
 from driftline.nn import Generators
-from driftline.part import Part
 from driftline.preprocessing import Preprocessor, Scaler, populations
 from driftline.settings import Settings
-from driftline.settings.linear import FilterSettings
+from driftline.settings.preprocessing import FilterSettings
 from driftline.training import Adam, Case, Stack, Stackable, resumable
 
 

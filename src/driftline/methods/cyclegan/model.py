@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.methods.wiener.model import WienerModel
 from driftline.nn import MLP, Generators, NetworkModel
 from driftline.nn.inference import bin_by_bin
-from driftline.part import Part, Step
 from driftline.preprocessing import Preprocessor
 from driftline.preprocessing.channels import columns_of, take_columns
 

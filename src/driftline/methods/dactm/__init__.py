@@ -6,7 +6,7 @@ Its drift statistics are those of each trial's own window, so it is zero-shot.
 from dataclasses import dataclass
 
 from driftline.methods.ctm import CtmSettings
-from driftline.methods.interface import Stage, trial_classifier
+from driftline.methods.interface import trial_classifier
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,9 +17,7 @@ class DactmSettings(CtmSettings):
     dual_path: bool = True  # Eq. 15 and 16
 
 
-MODEL = "driftline.methods.dactm.model:DactmModel"
-METHOD = trial_classifier(
-    "A continuous thought machine on convolved bins, which is told each trial's own statistics",
-    Stage(f"{MODEL}.fit", DactmSettings, trains=True, seconds=22, returns=MODEL),
-    MODEL,
+SUMMARY = (
+    "A continuous thought machine on convolved bins, which is told each trial's own statistics"
 )
+METHOD = trial_classifier(SUMMARY, f"{__name__}.model:DactmModel", DactmSettings, seconds=22)

@@ -50,9 +50,8 @@ class Dactm(nn.Module):
             mask = torch.cat([mask, torch.ones_like(mask[:, :, :1])], dim=2)
         logits, *thoughts = self.machine(tokens, mask, context)  # Eq. 13 and 14
         if self.settings.dual_path:  # Eq. 15 and 16
-            at_each_tick = [
-                each[:, :, None].expand(-1, -1, logits.shape[2], -1) for each in context
-            ]
+            ticks = logits.shape[2]
+            at_each_tick = [each[:, :, None].expand(-1, -1, ticks, -1) for each in context]
             logits = logits + self.context_path(torch.cat([*thoughts, *at_each_tick], dim=3))
         return logits
 

@@ -18,7 +18,7 @@ class DadcfSettings(FineTuning):
 
 
 ALIGN = Stage(
-    "driftline.methods.dadcf.adapt:adapt",
+    f"{__name__}.adapt:adapt",
     DadcfSettings,
     trains=True,
     seconds=1,

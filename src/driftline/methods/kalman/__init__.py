@@ -21,8 +21,8 @@ class KalmanSettings(Settings):
 
 METHOD = Method(
     summary="A linear model of the movement, corrected by each bin's counts",
-    fit=Stage("driftline.methods.kalman.model:fit", KalmanSettings),
+    fit=Stage(f"{__name__}.model:fit", KalmanSettings),
     adapt=RESCALED_KEPT_OR_REFITTED,
-    regressor="driftline.methods.kalman.model:KalmanModel",
+    regressor=f"{__name__}.model:KalmanModel",
     search={"lead_ms": (0, 100, 200), "noise_gain": (1, 3, 10)},
 )

@@ -11,12 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import solve_discrete_are
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.errors import DeclinedError
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.kalman import KalmanSettings
 from driftline.methods.regressor import Regressor
-from driftline.part import Part, Step
 from driftline.preprocessing import LabelScaler, Preprocessor
 
 LEADS_MS, NOISE_GAINS = (0, 50, 100, 200), (0.3, 1, 3, 10)

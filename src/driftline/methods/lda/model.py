@@ -2,31 +2,46 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.classifier import LinearClassifier
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.lda import LdaSettings
-from driftline.part import Part
-from driftline.preprocessing import Preprocessor, active_channels, require_classes
+from driftline.preprocessing import Preprocessor, Scaler, active_channels, require_classes
 
 
 @dataclass(frozen=True)
-class LdaModel:
+class MeansClassifier:
+    """A linear classifier of each trial's mean inputs."""
+
     inputs: Preprocessor
-    discriminant: LinearClassifier
+    spans: int  # of a trial, averaged apart
+    linear: LinearClassifier
+
+    @classmethod
+    def fit(cls, estimator: Any, inputs: Preprocessor, days: Sequence[Part], spans: int) -> Self:
+        means = [_span_means(inputs(day), day, spans) for day in days]
+        return cls(inputs, spans, LinearClassifier.fit(estimator, days, means))
 
     def classify(self, part: Part, context: Context) -> Array:
-        means = part.window_means(self.inputs.unscaled(part))
-        return self.discriminant.probabilities(means, len(context.seeds))
+        means = _span_means(self.inputs(part), part, self.spans)
+        return self.linear.probabilities(means, len(context.seeds))
 
 
-def fit(source: Sequence[Part], settings: LdaSettings, context: Context) -> LdaModel:
+def fit(source: Sequence[Part], settings: LdaSettings, context: Context) -> MeansClassifier:
     require_classes(source)
-    inputs = Preprocessor(channels=active_channels(source), square_root=True)
+    unscaled = Scaler(robust=False)
+    roots = Preprocessor(channels=active_channels(source), square_root=True, scaler=unscaled)
     shrinkage = "auto" if settings.shrinkage is None else settings.shrinkage
     estimator = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
-    means = [day.window_means(inputs.unscaled(day)) for day in source]
-    return LdaModel(inputs, LinearClassifier.fit(estimator, source, means))
+    return MeansClassifier.fit(estimator, roots, source, spans=1)
+
+
+def _span_means(x: Array, part: Part, spans: int) -> Array:
+    """(trial, span × channel). Repeating each bin lets any length divide into equal spans."""
+    valid = part.valid
+    trials = (x[a:b][valid[a:b]].repeat(spans, axis=0) for a, b in part.windows)
+    return np.array([each.reshape(spans, -1, x.shape[1]).mean(axis=1).ravel() for each in trials])

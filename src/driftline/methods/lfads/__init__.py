@@ -7,7 +7,8 @@ the papers. Their authors' code forbids derivative work, and was not read.
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
+from driftline.settings import DROPOUT, NOT_NEGATIVE, POSITIVE, Settings
+from driftline.settings.limits import SEQUENCES, STEPS, WIDTH
 from driftline.settings.preprocessing import FILTER_WIDTH
 
 
@@ -15,7 +16,7 @@ from driftline.settings.preprocessing import FILTER_WIDTH
 class Objective(Settings):
     crops: int = field(default=64, metadata=SEQUENCES)  # in a batch
     hidden_share: float = field(default=0.3, metadata={"gt": 0, "lt": 1})  # coordinated dropout
-    dropout: float = field(default=0.05, metadata={**SHARE, "le": 0.99})
+    dropout: float = field(default=0.05, metadata=DROPOUT)
     kl_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)  # 1 gives the ELBO
     l2_weight: float = field(default=0.01, metadata=NOT_NEGATIVE)
     behaviour_weight: float = field(default=0.3, metadata=NOT_NEGATIVE)
@@ -40,18 +41,14 @@ class FewShotSettings(Objective):
 
 
 FEW_SHOT = Stage(
-    "driftline.methods.lfads.adapt:adapt",
-    FewShotSettings,
-    trains=True,
-    seconds=10,
-    any_channels=True,
+    f"{__name__}.adapt:adapt", FewShotSettings, trains=True, seconds=10, any_channels=True
 )
 
 METHOD = Method(
     summary="A sequential autoencoder of the counts, and a Wiener filter on its generator's states",
-    fit=Stage("driftline.methods.lfads.train:fit", LfadsSettings, trains=True, seconds=15),
+    fit=Stage(f"{__name__}.train:fit", LfadsSettings, trains=True, seconds=15),
     adapt={**RESCALED_KEPT_OR_REFITTED, "few-shot": FEW_SHOT},
-    regressor="driftline.methods.lfads.model:LfadsModel",
+    regressor=f"{__name__}.model:LfadsModel",
     search={"kl_weight": (0.01, 0.1, 1), "behaviour_weight": (0.03, 0.3, 1)},
     from_description=True,
 )

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from torch import Tensor, nn
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.lfads import FewShotSettings
 from driftline.methods.lfads.model import Lfads, LfadsModel
 from driftline.methods.lfads.train import loss, with_filter
 from driftline.nn import Generators
-from driftline.part import Part
 from driftline.training import Adam, resumable, warm_up_cosine
 from driftline.training.crops import draw_evenly, labelled_crops
 from driftline.training.losses import log_mean_rates
@@ -20,8 +19,9 @@ def adapt(model: LfadsModel, day: Part, settings: FewShotSettings, context: Cont
     rng, half = model.generators(context, "shots"), -(-settings.crops // 2)
     start = rescaled if model.inputs.shares_channels(day) else _for_new_units
     model, network = start(model, day, rng)
+    signals = [model.inputs.with_counts(day)]
     halves = [
-        labelled_crops(model.inputs, model.labels, [day], model.window, rng.device, True, anywhere)
+        labelled_crops([day], signals, model.labels, model.window, rng.device, anywhere)
         for anywhere in (True, False)
     ]
     network.train().dropout.p = settings.dropout

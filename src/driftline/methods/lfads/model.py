@@ -7,14 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.lfads import LfadsSettings
 from driftline.methods.regressor import Regressor
 from driftline.nn import Dropout, Generators, GRUCell, Linear, NetworkModel, feed_forward
 from driftline.nn.inference import SlidingWindow
-from driftline.part import Part, Step
 
 PRIOR_VARIANCE = 0.1
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
+from driftline.methods.interface import Context, Part
 from driftline.methods.lfads import LfadsSettings, Objective
 from driftline.methods.lfads.model import Lfads, LfadsModel
-from driftline.part import Part, bins_in
+from driftline.part import bins_in
 from driftline.preprocessing import LabelScaler, Preprocessor, populations
-from driftline.settings.linear import FilterSettings
+from driftline.settings.preprocessing import FilterSettings
 from driftline.training import Adam, resumable, warm_up_cosine
 from driftline.training.crops import labelled_crops
 from driftline.training.losses import log_mean_rates, poisson, weighted_error
@@ -23,7 +23,7 @@ RAMP = 0.5  # of the steps, over which the penalties rise to their full weight
 def fit(source: Sequence[Part], settings: LfadsSettings, context: Context) -> LfadsModel:
     days, window = populations(source)[-1], bins_in(settings.window_ms, source[0].bin_s)
     inputs, labels = Preprocessor().fit(days), LabelScaler.fit(days)
-    crops = labelled_crops(inputs, labels, days, window, context.device, with_counts=True)
+    crops = labelled_crops(days, [*map(inputs.with_counts, days)], labels, window, context.device)
     model = LfadsModel(inputs=inputs, labels=labels, settings=settings, window=window)
     network = model.build(rng := model.generators(context, "fit"))
     network.log_rates.bias.detach().add_(log_mean_rates(inputs.scaler.centre, context.device))
@@ -44,7 +44,7 @@ def with_filter(model: LfadsModel, days: Sequence[Part], context: Context) -> Lf
 
 def loss(network: Lfads, batch: Sequence[Tensor], ramp: float, settings: Objective) -> Tensor:
     """Coordinated dropout scores only the counts that the encoder did not see."""
-    x, labels, weights, counts = batch
+    x, counts, labels, weights = batch
     kept = network.rng.dropout_mask(settings.hidden_share, *x.shape[1:])
     inferred = network(x * kept)
     on_counts = poisson(network.log_rates(inferred.factors), counts, kept == 0)

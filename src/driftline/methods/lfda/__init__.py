@@ -25,7 +25,7 @@ class LfdaSettings(MlpSettings):
 METHOD = replace(
     static.METHOD,
     summary="Trained on two drifted views of each bin, whose features must agree",
-    fit=Stage("driftline.methods.lfda.train:fit", LfdaSettings, trains=True, seconds=2),
+    fit=Stage(f"{__name__}.train:fit", LfdaSettings, trains=True, seconds=2),
     adapt={"zero-shot": OnNewDay.KEEP, "unlabelled": RESCALE},
     search={"contrast_weight": (0.01, 0.1, 1), "dropped_share": (0.1, 0.2, 0.4)},
     from_description=True,

@@ -6,12 +6,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.lfda import LfdaSettings
 from driftline.methods.static import train as static
 from driftline.methods.static.model import MlpModel
 from driftline.nn import MLP, Generators
-from driftline.part import Part
 from driftline.settings.training import Augmentation
 from driftline.training.augmentation import augmented
 from driftline.training.losses import info_nce, mean_squared_error

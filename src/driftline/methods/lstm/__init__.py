@@ -1,10 +1,7 @@
 """The DACTM paper's recurrent baseline. It gives no details, so this is `rnn`'s network."""
 
-from driftline.methods.interface import Stage, trial_classifier
+from driftline.methods.interface import trial_classifier
 from driftline.settings.training import TrialNetwork
 
-METHOD = trial_classifier(
-    "An LSTM over a trial's bins, whose outputs are averaged",
-    Stage("driftline.methods.lstm.model:LstmModel.fit", TrialNetwork, trains=True, seconds=4),
-    "driftline.methods.lstm.model:LstmModel",
-)
+SUMMARY = "An LSTM over a trial's bins, whose outputs are averaged"
+METHOD = trial_classifier(SUMMARY, f"{__name__}.model:LstmModel", TrialNetwork, seconds=4)

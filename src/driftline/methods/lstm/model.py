@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from driftline.methods.rnn.model import Rnn
 from driftline.methods.trial_classifier import TrialClassifier, across_channels
@@ -10,14 +10,10 @@ from driftline.nn import Generators
 from driftline.training.trials import time_mean
 
 
-class AveragedLstm(nn.Module):
-    def __init__(self, rnn: Rnn) -> None:
-        super().__init__()
-        self.rnn = rnn
-
-    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+class AveragedLstm(Rnn):
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
         """From (seed, trial, bin, channel) to logits (seed, trial, class)."""
-        by_bin, _ = self.rnn(across_channels(x, mask))
+        by_bin, _ = super().forward(across_channels(x, mask))
         return time_mean(by_bin * mask, mask)
 
 
@@ -25,4 +21,4 @@ class AveragedLstm(nn.Module):
 class LstmModel(TrialClassifier[AveragedLstm]):
     def build(self, rng: Generators) -> AveragedLstm:
         widths = self.inputs.width, self.settings.width, self.classes
-        return AveragedLstm(Rnn(*widths, self.settings.dropout, rng))
+        return AveragedLstm(*widths, self.settings.dropout, rng)

@@ -8,26 +8,15 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import (
-    DEPTH,
-    NOT_NEGATIVE,
-    POSITIVE,
-    SEQUENCES,
-    SHARE,
-    STEPS,
-    WIDTH,
-    Settings,
-)
+from driftline.settings import DROPOUT, NOT_NEGATIVE, POSITIVE, Settings
+from driftline.settings.limits import DEPTH, LONGEST, SEQUENCES, STEPS, WIDTH
 from driftline.settings.preprocessing import BY_KIND, Gaussian, Smoothing
-
-DROPOUT = {**SHARE, "le": 0.99}
-Weighting = Literal["fixed", "uncertainty", "gradnorm"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkSettings(Settings):
     smoothing: Smoothing = field(default=Gaussian(sd_ms=40), metadata=BY_KIND)
-    longest_ms: float = field(default=4000.0, metadata={"gt": 0, "le": 60_000})  # read at once
+    longest_ms: float = field(default=4000.0, metadata=LONGEST)
     backbone: Literal["rnn", "cnn", "mlp"] = "rnn"
     maps: int = field(default=32, metadata={**WIDTH, "rehearsal": 4})  # of the spatial filter
     shared_filter: bool = False  # All days' units go through one filter, padded to one count.
@@ -41,7 +30,7 @@ class NetworkSettings(Settings):
     regression_weight: float = field(default=1.0, metadata=NOT_NEGATIVE)  # α₂
     orthogonality_weight: float = field(default=0.0, metadata=NOT_NEGATIVE)  # α₃
     identity_weight: float = field(default=0.0, metadata=NOT_NEGATIVE)  # α₄
-    weighting: Weighting = "fixed"
+    weighting: Literal["fixed", "uncertainty", "gradnorm"] = "fixed"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,31 +48,17 @@ class TransferSettings(Settings):
     identity_penalty: float = field(default=1.0, metadata=NOT_NEGATIVE)  # β
 
 
-@dataclass(frozen=True, kw_only=True)
-class ByUncertainty(NetworkSettings):
-    weighting: Weighting = "uncertainty"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ByGradNorm(NetworkSettings):
-    weighting: Weighting = "gradnorm"
-
-
-FIT = Stage("driftline.methods.multitask.train:fit", NetworkSettings, trains=True, seconds=12)
+FIT = Stage(f"{__name__}.train:fit", NetworkSettings, trains=True, seconds=12)
 TRANSFER = Stage(
-    "driftline.methods.multitask.adapt:adapt",
-    TransferSettings,
-    trains=True,
-    seconds=3,
-    any_channels=True,
+    f"{__name__}.adapt:adapt", TransferSettings, trains=True, seconds=3, any_channels=True
 )
 
 METHOD = Method(
     summary="One network for all targets, fine-tuned whole on the new day's labelled trials",
     fit=FIT,
     adapt={"few-shot": TRANSFER, "oracle": OnNewDay.REFIT},
-    regressor="driftline.methods.multitask.model:MultiTaskModel",
-    classifier="driftline.methods.multitask.model:MultiTaskModel",
+    regressor=f"{__name__}.model:MultiTaskModel",
+    classifier=f"{__name__}.model:MultiTaskModel",
     multi_task=True,
     causal=False,
     search={"filter_rate": (1e-3, 1e-2), "filter_decay": (0.1, 3), "adapt_dropout": (0.3, 0.6)},
@@ -91,12 +66,13 @@ METHOD = Method(
 UNCERTAINTY = replace(
     METHOD,
     summary="The multi-task network, with each task weighted by a learned uncertainty",
-    fit=replace(FIT, settings=ByUncertainty),
+    defaults={"weighting": "uncertainty"},
     from_description=True,
 )
 GRADNORM = replace(
     METHOD,
     summary="The multi-task network, with task weights that balance the tasks' gradients",
-    fit=replace(FIT, settings=ByGradNorm, seconds=30),
+    fit=replace(FIT, seconds=30),
+    defaults={"weighting": "gradnorm"},
     from_description=True,
 )

@@ -8,15 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.errors import DeclinedError
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.multitask import TransferSettings, selection
 from driftline.methods.multitask.losses import task_losses
 from driftline.methods.multitask.model import MultiTaskModel
 from driftline.methods.multitask.network import drop_units
 from driftline.methods.multitask.trials import LabelledTrials
-from driftline.part import Part
 from driftline.preprocessing import Preprocessor
 from driftline.preprocessing.channels import columns_of, take_columns
 from driftline.training import Adam, resumable, warm_up_cosine
@@ -38,10 +36,9 @@ def adapt(
     for _ in resumable(settings.adapt_steps, context, *state, schedule=warm_up_cosine):
         batch = trials.draw(rng, settings.adapt_trials)
         features = network(drop_units(batch.x, settings.adapt_dropout, rng), *batch[1:3])
-        losses = network.task_weights * task_losses(
-            network, features, batch, model.labels.are_classes
-        )
-        gradients = torch.autograd.grad(losses.sum(), [network.spatial, *on_others.parameters])
+        losses = task_losses(network, features, batch, model.labels.are_classes)
+        total = (network.task_weights * losses).sum()
+        gradients = torch.autograd.grad(total, [network.spatial, *on_others.parameters])
         on_filter.step(gradients[:1])
         on_others.step(gradients[1:])
     return model.with_weights(network)

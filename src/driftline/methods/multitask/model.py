@@ -7,13 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.errors import DeclinedError
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.multitask import NetworkSettings
 from driftline.methods.multitask.network import MultiTask
 from driftline.nn import Generators, NetworkModel
-from driftline.part import Part
 from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.preprocessing.channels import UNMATCHED
 from driftline.training import PaddedTrials

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.multitask import NetworkSettings, losses, weighting
 from driftline.methods.multitask.model import MultiTaskModel
 from driftline.methods.multitask.network import BatchNormElu, MultiTask, drop_units
 from driftline.methods.multitask.trials import Batch, LabelledTrials
-from driftline.part import Part, bins_in
+from driftline.part import bins_in
 from driftline.preprocessing import LabelScaler, Preprocessor, populations
 from driftline.training import Adam, resumable, warm_up_cosine
 

@@ -7,11 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
 from driftline.errors import DeclinedError
+from driftline.methods.interface import Array, Part
 from driftline.methods.multitask.model import MultiTaskModel
 from driftline.nn import Generators
-from driftline.part import Part
 from driftline.training import PaddedTrials
 from driftline.training.crops import weighted
 

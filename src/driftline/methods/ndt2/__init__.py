@@ -7,7 +7,8 @@ fine-tuned for each new day, on that day's labels together with the source's.
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import DEPTH, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
+from driftline.settings import DROPOUT, POSITIVE, SHARE, Settings
+from driftline.settings.limits import DEPTH, SEQUENCES, STEPS, WIDTH
 from driftline.settings.preprocessing import FILTER_WIDTH
 
 
@@ -15,7 +16,7 @@ from driftline.settings.preprocessing import FILTER_WIDTH
 class Training(Settings):
     crops: int = field(default=32, metadata=SEQUENCES)  # in a batch
     hidden_share: float = field(default=0.25, metadata=SHARE)  # of the tokens
-    dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
+    dropout: float = field(default=0.1, metadata=DROPOUT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +41,12 @@ class TuningSettings(Training):
     adapt_rate: float = field(default=2e-3, metadata=POSITIVE)
 
 
-TUNE = Stage(
-    "driftline.methods.ndt2.train:adapt", TuningSettings, trains=True, seconds=8, needs_source=True
-)
+TUNE = Stage(f"{__name__}.train:adapt", TuningSettings, trains=True, seconds=8, needs_source=True)
 
 METHOD = Method(
     summary="A transformer over patches of channels, fine-tuned on the new day's labels",
-    fit=Stage("driftline.methods.ndt2.train:fit", Ndt2Settings, trains=True, seconds=30),
+    fit=Stage(f"{__name__}.train:fit", Ndt2Settings, trains=True, seconds=30),
     adapt={"few-shot": TUNE, "oracle": TUNE},
-    regressor="driftline.methods.ndt2.model:Ndt2Model",
+    regressor=f"{__name__}.model:Ndt2Model",
     search={"peak_rate": (1e-3, 3e-3), "adapt_rate": (5e-4, 2e-3), "adapt_steps": (100, 400)},
 )

@@ -6,13 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.ndt2 import Ndt2Settings
 from driftline.methods.regressor import Regressor
 from driftline.nn import Dropout, Generators, LayerNorm, Linear, NetworkModel, feed_forward
 from driftline.nn.inference import SlidingWindow
-from driftline.part import Part, Step
 
 SMALL = 0.1  # the SD of learned positions and tokens, at the start
 
@@ -24,10 +22,8 @@ class Block(nn.Module):
         super().__init__()
         width, self.heads = settings.width, settings.heads
         self.query, self.key_value = Linear(width, width, rng), Linear(width, 2 * width, rng)
-        self.mix, self.feed = (
-            Linear(width, width, rng),
-            feed_forward(width, 2 * width, width, rng=rng),
-        )
+        self.mix = Linear(width, width, rng)
+        self.feed = feed_forward(width, 2 * width, width, rng=rng)
         self.first_norm, self.second_norm = LayerNorm(width, rng), LayerNorm(width, rng)
         self.dropout = Dropout(settings.dropout, rng)
 
@@ -62,10 +58,8 @@ class Ndt2(nn.Module):
         self.rates, self.head = Linear(width, settings.patch, rng), Linear(width, outputs, rng)
         bins = torch.arange(window, device=rng.device)
         of_token = bins[:, None].expand(-1, self.patches).flatten()
-        self.seen_by_token, self.seen_by_bin = (
-            of_token[:, None] >= of_token,
-            bins[:, None] >= of_token,
-        )
+        self.seen_by_token = of_token[:, None] >= of_token
+        self.seen_by_bin = bins[:, None] >= of_token
 
     def forward(self, x: Tensor) -> Tensor:
         """From (seed, crop, bin, channel) to (seed, crop, bin, output)."""

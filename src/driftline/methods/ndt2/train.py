@@ -6,11 +6,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.ndt2 import Ndt2Settings, Training, TuningSettings
 from driftline.methods.ndt2.model import Ndt2, Ndt2Model
 from driftline.nn import Generators
-from driftline.part import Part, bins_in
+from driftline.part import bins_in
 from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.training import Adam, Crops, resumable, warm_up_cosine
 from driftline.training.crops import draw_evenly, labelled_crops
@@ -33,9 +33,8 @@ def fit(source: Sequence[Part], settings: Ndt2Settings, context: Context) -> Ndt
 
 def adapt(model: Ndt2Model, day: Part, settings: TuningSettings, context: Context) -> Ndt2Model:
     """Half of each batch is from the new day, which has its own scaling and its own token."""
-    adapted = replace(
-        model.rescaled(day), settings=replace(model.settings, dropout=settings.dropout)
-    )
+    model = replace(model, settings=replace(model.settings, dropout=settings.dropout))
+    adapted = model.rescaled(day)
     halves = [_crops(model, context.source, context), _crops(adapted, [day], context)]
     rng, half = model.generators(context, "adapt"), -(-settings.crops // 2)
     network = adapted.load(rng).train()
@@ -51,7 +50,7 @@ def adapt(model: Ndt2Model, day: Part, settings: TuningSettings, context: Contex
 def loss(
     network: Ndt2, batch: Sequence[Tensor], day: Tensor, settings: Training, rng: Generators
 ) -> Tensor:
-    x, labels, weights, counts = batch
+    x, counts, labels, weights = batch
     counts = network.in_patches(counts).flatten(2, 3)
     masked = rng.uniform(*counts.shape[1:3], 1) < settings.hidden_share
     tokens = network.encode(x, day, masked)
@@ -60,5 +59,5 @@ def loss(
 
 
 def _crops(model: Ndt2Model, days: Sequence[Part], context: Context) -> Crops:
-    inputs, labels = model.inputs, model.labels
-    return labelled_crops(inputs, labels, days, model.window, context.device, with_counts=True)
+    signals = [*map(model.inputs.with_counts, days)]
+    return labelled_crops(days, signals, model.labels, model.window, context.device)

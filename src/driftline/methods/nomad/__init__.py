@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import lfads
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, POSITIVE, SEQUENCES, STEPS, Settings
+from driftline.settings import NOT_NEGATIVE, POSITIVE, Settings
+from driftline.settings.limits import SEQUENCES, STEPS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,12 +26,10 @@ class FewShotSettings(NomadSettings, lfads.FewShotSettings):
     alignment_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
 
 
-ALIGN = Stage(
-    "driftline.methods.nomad.adapt:adapt", NomadSettings, trains=True, seconds=4, needs_source=True
-)
+ALIGN = Stage(f"{__name__}.adapt:adapt", NomadSettings, trains=True, seconds=4, needs_source=True)
 FEW_SHOT = replace(
     ALIGN,
-    function="driftline.methods.nomad.adapt:with_shots",
+    function=f"{__name__}.adapt:with_shots",
     settings=FewShotSettings,
     seconds=20,
     any_channels=True,

@@ -6,13 +6,12 @@ from dataclasses import replace
 import torch
 from torch.distributions import MultivariateNormal, kl_divergence
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.lfads import adapt as lfads
 from driftline.methods.lfads.model import LfadsModel, identity_aligner
 from driftline.methods.lfads.train import with_filter
 from driftline.methods.nomad import FewShotSettings, NomadSettings
 from driftline.nn import Generators
-from driftline.part import Part
 from driftline.preprocessing import populations
 from driftline.training import Adam, Crops, resumable, warm_up_cosine
 from driftline.training.gaussians import fit_gaussian
@@ -53,7 +52,7 @@ def _aligned(
 
 
 def _crops(model: LfadsModel, days: Sequence[Part], context: Context) -> Crops:
-    arrays = [(model.inputs(day), model.inputs.counts(day)) for day in days]
+    arrays = [*map(model.inputs.with_counts, days)]
     return Crops(days, arrays, [day.in_window for day in days], model.window, context.device)
 
 

@@ -4,29 +4,12 @@ Those are the orthogonality loss, the recording-identity head and selective tran
 spatial filter is always trained, as its units may be others; the paper does not say.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from driftline.methods import multitask
-from driftline.settings import NOT_NEGATIVE
-
-
-@dataclass(frozen=True, kw_only=True)
-class OrthoSettings(multitask.NetworkSettings):
-    orthogonality_weight: float = field(default=0.005, metadata=NOT_NEGATIVE)
-    identity_weight: float = field(default=0.1, metadata=NOT_NEGATIVE)
-
-
-@dataclass(frozen=True, kw_only=True)
-class SelectiveSettings(multitask.TransferSettings):
-    selective: bool = True
-
 
 METHOD = replace(
     multitask.METHOD,
     summary="The multi-task network with orthogonal features, of which a stable few are fine-tuned",
-    fit=replace(multitask.FIT, settings=OrthoSettings),
-    adapt={
-        **multitask.METHOD.adapt,
-        "few-shot": replace(multitask.TRANSFER, settings=SelectiveSettings),
-    },
+    defaults={"orthogonality_weight": 0.005, "identity_weight": 0.1, "selective": True},
 )

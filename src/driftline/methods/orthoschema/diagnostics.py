@@ -6,10 +6,9 @@ import numpy as np
 import torch
 
 from driftline.bundle import Bundle
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.multitask import TransferSettings, selection
 from driftline.methods.multitask.model import MultiTaskModel
-from driftline.part import Part
 from driftline.training.trials import time_mean
 
 MOST_TRIALS = 1500

@@ -13,12 +13,10 @@ from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import BINS_AT_ONCE, history
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.own import objects
 from driftline.methods.regressor import Regressor
-from driftline.part import Part
 from driftline.preprocessing import LabelScaler, Preprocessor, populations, require_classes
 from driftline.settings.preprocessing import Smoothing
 

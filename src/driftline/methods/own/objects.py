@@ -15,9 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.errors import InputError
+from driftline.methods.interface import Array, Context
 
 UNSET = "(its default)"  # in place of one that JSON cannot hold
 SEEDS = ("seed", "random_state")

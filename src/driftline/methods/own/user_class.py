@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.own import objects
-from driftline.part import Part
 from driftline.preprocessing import active_channels, populations, require_classes
 from driftline.preprocessing.channels import columns_of, take_columns
 

@@ -5,16 +5,8 @@ from typing import Literal
 
 from driftline.methods.backbones import NetworkSettings, over
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import (
-    BATCH,
-    EPOCHS,
-    NOT_NEGATIVE,
-    POSITIVE,
-    SEQUENCES,
-    SHARE,
-    STEPS,
-    Settings,
-)
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings.limits import BATCH, EPOCHS, SEQUENCES, STEPS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,11 +31,11 @@ class Calibration(Settings):
 
 RESTL = Method(
     summary="A backbone with task and subject features, fine-tuned on signals made from rest",
-    fit=Stage("driftline.methods.restl.model:fit", Disentangling, trains=True, seconds=2),
+    fit=Stage(f"{__name__}.model:fit", Disentangling, trains=True, seconds=2),
     adapt={
-        "rest": Stage("driftline.methods.restl.adapt:adapt", Calibration, trains=True, seconds=5),
+        "rest": Stage(f"{__name__}.adapt:adapt", Calibration, trains=True, seconds=5),
         "zero-shot": OnNewDay.KEEP,
     },
-    classifier="driftline.methods.restl.model:RestlModel",
+    classifier=f"{__name__}.model:RestlModel",
 )
 EEGNET, CONFORMER = (over(name, RESTL) for name in ("eegnet", "conformer"))

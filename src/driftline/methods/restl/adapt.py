@@ -7,14 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.context import Context
 from driftline.methods.backbones.base import EegNetwork, Trials
 from driftline.methods.backbones.model import reseed
 from driftline.methods.backbones.train import one_epoch
+from driftline.methods.interface import Context, Part
 from driftline.methods.restl import Calibration
 from driftline.methods.restl.losses import task_terms
 from driftline.methods.restl.model import Disentangled, RestlModel
-from driftline.part import Part
 from driftline.training import Adam, resumable
 from driftline.training.loop import flushed_denormals
 
@@ -53,10 +52,14 @@ def synthesised(network: Disentangled, seed: int, rest: Tensor, settings: Calibr
     for layer in network.modules():
         if isinstance(layer, nn.LSTM):  # cuDNN gives gradients in training mode only.
             layer.train()
-    for chunk in zip(
-        *(each.split(settings.chunk) for each in (starts, rest, classes)), strict=True
-    ):
-        _solve(network, settings, *chunk)
+    chunks = (each.split(settings.chunk) for each in (starts, rest, classes))
+    for start, own_rest, own_classes in zip(*chunks, strict=True):
+        subject, signal = network.outputs(own_rest).subject, start.detach()
+        optimiser = Adam([signal], settings.synthesis_rate)  # It changes `starts` in place.
+        for _ in range(settings.synthesis_steps):
+            optimiser.minimise(
+                objective(network, signal, own_classes, subject, settings.keep_weight)
+            )
     return Trials(starts, classes, torch.zeros_like(classes))
 
 
@@ -69,16 +72,6 @@ def objective(
     strayed = ((found.subject - subject).square().sum(dim=1) + ROUNDED**2).sqrt()
     error = functional.cross_entropy(found.logits, classes, reduction="none")
     return error + own + hinges + keep_weight * strayed
-
-
-def _solve(
-    network: Disentangled, settings: Calibration, start: Tensor, rest: Tensor, classes: Tensor
-) -> None:
-    """In place of `start`."""
-    subject, signal = network.outputs(rest).subject, start.detach()
-    optimiser = Adam([signal], settings.synthesis_rate)
-    for _ in range(settings.synthesis_steps):
-        optimiser.minimise(objective(network, signal, classes, subject, settings.keep_weight))
 
 
 def _task_weights(network: Disentangled) -> list[Tensor]:

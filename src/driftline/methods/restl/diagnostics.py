@@ -8,12 +8,11 @@ import numpy as np
 import torch
 
 from driftline.bundle import Bundle
-from driftline.context import Context
 from driftline.methods.backbones.model import in_chunks
+from driftline.methods.interface import Context, Part
 from driftline.methods.restl import Calibration
 from driftline.methods.restl.adapt import synthesised
 from driftline.methods.restl.model import RestlModel
-from driftline.part import Part
 from driftline.preprocessing.waveforms import unit_rms
 
 TRIALS_OF_EACH = 90

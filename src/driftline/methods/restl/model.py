@@ -1,21 +1,17 @@
 """A backbone with a second branch, for what is the person's own, and its training (Eq. 3 and 4)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.context import Context
-from driftline.methods.backbones import base
+from driftline.methods.backbones import base, train
 from driftline.methods.backbones.model import EegModel
-from driftline.methods.backbones.train import train
 from driftline.methods.restl import Disentangling
 from driftline.methods.restl.losses import class_means, subject_loss, task_loss
-from driftline.part import Part
-from driftline.preprocessing.waveforms import Epocher
 
 SUBJECT_WIDTH = 64
 
@@ -72,6 +68,4 @@ class RestlModel(EegModel):
         return Disentangled(self.backbone(), self.shape, self.settings)
 
 
-def fit(source: Sequence[Part], settings: Disentangling, context: Context) -> RestlModel:
-    model = RestlModel(epocher=Epocher.fit(source, settings.rate_hz), settings=settings)
-    return train(model, source, context, with_rest=True)
+fit = partial(train.fit, kind=RestlModel)

@@ -15,9 +15,9 @@ class RiemannSettings(Filtered):
 
 METHOD = Method(
     summary="Logistic regression on EEG covariances, in the tangent space at the person's rest",
-    fit=Stage("driftline.methods.riemann.model:fit", RiemannSettings),
-    adapt={"rest": Stage("driftline.methods.riemann.model:adapt"), "zero-shot": OnNewDay.KEEP},
-    classifier="driftline.methods.riemann.model:RiemannModel",
+    fit=Stage(f"{__name__}.model:fit", RiemannSettings),
+    adapt={"rest": Stage(f"{__name__}.model:adapt"), "zero-shot": OnNewDay.KEEP},
+    classifier=f"{__name__}.model:RiemannModel",
     search={"penalty": (0.01, 0.1, 0.3, 3, 10, 30, 100, 1000)},
     extra="eeg",
 )

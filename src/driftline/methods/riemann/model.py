@@ -9,11 +9,9 @@ from pyriemann.geometry.mean import mean_logeuclid
 from pyriemann.geometry.tangentspace import tangent_space
 from sklearn.linear_model import LogisticRegression
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.classifier import LinearClassifier
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.riemann import RiemannSettings
-from driftline.part import Part
 from driftline.preprocessing.waveforms import Epocher
 from driftline.settings import Settings
 

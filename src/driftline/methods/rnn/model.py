@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.methods.rnn import RnnSettings
 from driftline.nn import LSTM, Dropout, Generators, Linear, NetworkModel
 from driftline.nn.inference import carrying_state, over_segments
-from driftline.part import Part, Step
 
 
 class Rnn(nn.Module):

@@ -6,7 +6,8 @@ The paper omits the widths, the epochs, c and w₀; docs/methods.md lists the va
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import RESCALE, Method, Stage
-from driftline.settings import NOT_NEGATIVE, SHARE, STEPS, Settings
+from driftline.settings import NOT_NEGATIVE, SHARE, Settings
+from driftline.settings.limits import STEPS
 from driftline.settings.training import MlpSettings
 
 
@@ -25,9 +26,7 @@ class RpdSettings(MlpSettings, Robustness):
 
 METHOD = Method(
     summary="UnSPC's masked pre-training alone, behind the new day's own scaling",
-    fit=Stage(
-        "driftline.methods.rpd.train:fit", RpdSettings, trains=True, seconds=1, stacks=("alpha",)
-    ),
+    fit=Stage(f"{__name__}.train:fit", RpdSettings, trains=True, seconds=1, stacks=("alpha",)),
     adapt={"unlabelled": RESCALE},
     regressor="driftline.methods.static.model:MlpModel",
     search={"alpha": (0.1, 0.5, 1, 2), "masked_share": (0.1, 0.21, 0.4)},

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.rpd import RpdSettings
 from driftline.methods.static.model import MlpModel
 from driftline.nn import Generators, take
-from driftline.part import Part
 from driftline.training import Adam, Case, Stack, Stackable, resumable
 from driftline.training.losses import feature_label_consistency, mean_squared_error
 from driftline.training.mean_teacher import MeanTeacher

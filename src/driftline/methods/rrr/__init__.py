@@ -7,17 +7,13 @@ labelled trials give the weights onto those directions, and how many of them to 
 from driftline.methods.interface import Method, Stage
 from driftline.methods.scratch import ShotFilter
 
-ADAPT = Stage("driftline.methods.rrr.model:adapt", ShotFilter, any_channels=True)
+ADAPT = Stage(f"{__name__}.model:adapt", ShotFilter, any_channels=True)
 
 METHOD = Method(
     summary="Ridge regression onto the few mixtures of all targets that the source predicted best",
-    fit=Stage(
-        "driftline.methods.rrr.model:fit",
-        ShotFilter,
-        returns="driftline.methods.rrr.model:Subspace",
-    ),
+    fit=Stage(f"{__name__}.model:fit", ShotFilter, returns=f"{__name__}.model:Subspace"),
     adapt={"few-shot": ADAPT, "oracle": ADAPT},
-    regressor="driftline.methods.rrr.model:RrrModel",
+    regressor=f"{__name__}.model:RrrModel",
     adapts_to_every_day=True,
     multi_task=True,
     search={"taps": (1, 2, 3, 4, 6, 8, 12, 16)},

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import PENALTIES, WienerFilter, fold_moments
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.scratch import ShotFilter
 from driftline.methods.wiener import model as wiener
-from driftline.part import Part
 from driftline.preprocessing import LabelScaler
 
 NO_WEIGHTS = np.array([np.inf])  # the penalty that leaves only the mean

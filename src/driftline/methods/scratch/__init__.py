@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from driftline.methods import wiener
 from driftline.methods.interface import Method, OnNewDay, Stage
 from driftline.settings import POSITIVE
-from driftline.settings.linear import TAPS
-from driftline.settings.preprocessing import BY_KIND, Smoothing, Unsmoothed
+from driftline.settings.preprocessing import BY_KIND, TAPS, Smoothing, Unsmoothed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,10 +24,10 @@ class ScratchSettings(ShotFilter):
 
 METHOD = Method(
     summary="Ridge regression, or logistic regression for a class, on the labelled trials alone",
-    fit=Stage("driftline.methods.scratch.model:fit", ScratchSettings),
+    fit=Stage(f"{__name__}.model:fit", ScratchSettings),
     adapt={"few-shot": OnNewDay.REFIT, "oracle": OnNewDay.REFIT},
     regressor="driftline.methods.wiener.model:WienerModel",
-    classifier="driftline.methods.scratch.model:LogisticModel",
+    classifier="driftline.methods.lda.model:MeansClassifier",
     adapts_to_every_day=True,
     search={"taps": (4, 8, 16), "class_penalty": (1, 10, 100)},
 )

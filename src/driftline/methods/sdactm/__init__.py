@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import dactm
 from driftline.methods.interface import Stage
-from driftline.settings import POSITIVE, STEPS
+from driftline.settings import POSITIVE
+from driftline.settings.limits import STEPS
 from driftline.settings.training import TrialBatches
 
 
@@ -18,11 +19,11 @@ METHOD = replace(
     dactm.METHOD,
     summary="The trained `dactm`, with spiking branches added behind gates that start at zero",
     fit=Stage(
-        "driftline.methods.sdactm.train:fit",
+        f"{__name__}.train:fit",
         SpikingSettings,
         trains=True,
         seconds=12,
         starts_from=dactm.METHOD.fit,
     ),
-    classifier="driftline.methods.sdactm.model:SpikingModel",
+    classifier=f"{__name__}.model:SpikingModel",
 )

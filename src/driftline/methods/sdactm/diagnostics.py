@@ -6,10 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.sdactm.model import SpikingModel
-from driftline.part import Part
 from driftline.training import PaddedTrials
 
 
@@ -19,7 +17,7 @@ def spike_rates(model: SpikingModel, part: Part, context: Context) -> dict[str, 
     calls, by_trial = defaultdict[str, list[Tensor]](list), defaultdict[str, list[Tensor]](list)
     for name, read_out in network.read_outs.items():
         read_out.linear.register_forward_pre_hook(lambda _, x, name=name: calls[name].append(x[0]))
-    for x, mask in model.batches(PaddedTrials.of(part, model.longest), context):
+    for x, mask in PaddedTrials.of(part, model.longest).batches(model.inputs(part), context):
         calls.clear()
         network(x, mask)
         for name, rates in calls.items():

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import static
 from driftline.methods.interface import Stage
-from driftline.settings import NOT_NEGATIVE, WIDTH
+from driftline.settings import NOT_NEGATIVE
+from driftline.settings.limits import WIDTH
 from driftline.settings.training import FineTuning
 
 
@@ -20,9 +21,7 @@ class SesaSettings(FineTuning):
     subdomains: int = field(default=4, metadata=WIDTH)
 
 
-ALIGN = Stage(
-    "driftline.methods.sesa.adapt:adapt", SesaSettings, trains=True, seconds=2, needs_source=True
-)
+ALIGN = Stage(f"{__name__}.adapt:adapt", SesaSettings, trains=True, seconds=2, needs_source=True)
 
 METHOD = replace(
     static.METHOD,

@@ -3,13 +3,11 @@
 import numpy as np
 import torch
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.sesa import SesaSettings
 from driftline.methods.static.finetuning import batches, features_of, prepare, set_up
 from driftline.methods.static.model import MlpModel
 from driftline.nn import take
-from driftline.part import Part
 from driftline.training import Stack, resumable
 from driftline.training.losses import feature_label_consistency, mean_squared_error, mmd
 

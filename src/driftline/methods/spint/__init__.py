@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import EPOCHS, POSITIVE, SEQUENCES, SHARE, STEPS, WIDTH, Settings
+from driftline.settings import DROPOUT, POSITIVE, Settings
+from driftline.settings.limits import EPOCHS, LONGEST, SEQUENCES, STEPS, WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,17 +19,13 @@ class Calibration(Settings):
 @dataclass(frozen=True, kw_only=True)
 class SpintSettings(Calibration):
     identity: Literal["context", "absolute", "none"] = "context"
-    window_ms: float = field(
-        default=1000.0, metadata={"gt": 0, "le": 60_000, "rehearsal": 200}
-    )  # W
+    window_ms: float = field(default=1000.0, metadata={**LONGEST, "rehearsal": 200})  # W
     trial_points: int = field(default=40, metadata={**WIDTH, "ge": 2, "rehearsal": 8})  # T
     width: int = field(default=32, metadata={**WIDTH, "rehearsal": 8})  # H
     heads: int = field(default=8, metadata={**WIDTH, "rehearsal": 2})
     feed_forward: int = field(default=128, metadata={**WIDTH, "rehearsal": 8})
-    dropout: float = field(default=0.1, metadata={**SHARE, "le": 0.99})
-    most_dropped: float = field(
-        default=0.3, metadata={"ge": 0, "le": 1}
-    )  # of the units, in a batch
+    dropout: float = field(default=0.1, metadata=DROPOUT)
+    most_dropped: float = field(default=0.3, metadata={"ge": 0, "le": 1})  # of a batch's units
     steps: int = field(default=2500, metadata={**STEPS, "rehearsal": 2})
     # Passes over the labelled bins, in place of `steps`.
     whole_epochs: int | None = field(default=None, metadata={**EPOCHS, "rehearsal": None})
@@ -52,16 +49,14 @@ class AdaptSettings(Calibration):
 METHOD = Method(
     summary="Attention over units, each known only by its own activity during calibration",
     fit=Stage(
-        "driftline.methods.spint.train:fit",
+        f"{__name__}.train:fit",
         SpintSettings,
         trains=True,
         seconds=30,
-        returns="driftline.methods.spint.model:SourceModel",
+        returns=f"{__name__}.model:SourceModel",
     ),
-    adapt={
-        "unlabelled": Stage("driftline.methods.spint.adapt:adapt", AdaptSettings, any_channels=True)
-    },
-    regressor="driftline.methods.spint.model:SpintModel",
+    adapt={"unlabelled": Stage(f"{__name__}.adapt:adapt", AdaptSettings, any_channels=True)},
+    regressor=f"{__name__}.model:SpintModel",
     adapts_to_every_day=True,
     search={"calibration_trials": (32, 128), "most_dropped": (0.3, 1), "peak_rate": (5e-4, 1e-3)},
 )

@@ -2,11 +2,10 @@
 
 import torch
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.spint import AdaptSettings
 from driftline.methods.spint.model import SourceModel, SpintModel
 from driftline.methods.spint.units import Units
-from driftline.part import Part
 
 
 def adapt(model: SourceModel, day: Part, settings: AdaptSettings, context: Context) -> SpintModel:

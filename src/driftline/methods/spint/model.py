@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.methods.spint import SpintSettings
 from driftline.nn import Dropout, Generators, LayerNorm, Linear, NetworkModel, feed_forward
 from driftline.nn.inference import SlidingWindow
-from driftline.part import Part, Step
 from driftline.preprocessing import LabelScaler
 
 SPREAD = 2.0  # of standardised identities, against inputs of SD 1

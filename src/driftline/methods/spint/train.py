@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.spint import SpintSettings
 from driftline.methods.spint.model import SourceModel, Spint
 from driftline.methods.spint.units import Units
 from driftline.nn import Generators, take
-from driftline.part import Part, bins_in
+from driftline.part import bins_in
 from driftline.preprocessing import LabelScaler
 from driftline.training import Adam, Crops, resumable, warm_up_cosine
 from driftline.training.crops import weighted

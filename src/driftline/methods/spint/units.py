@@ -10,10 +10,9 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from driftline.bundle import Array
 from driftline.errors import DeclinedError
+from driftline.methods.interface import Array, Part
 from driftline.methods.spint import SpintSettings
-from driftline.part import Part
 from driftline.preprocessing import Preprocessor, Scaler
 from driftline.preprocessing.preprocessor import signed_root
 
@@ -33,9 +32,8 @@ class Units:
         channels = tuple(day.channels[each] for each in self.columns)
         scaled = Preprocessor(channels=channels, between_trials=True).rescaled([day])
         self._day, self._settings, self._scaler = day, settings, scaled.scaler
-        self.inputs = (
-            scaled if settings.standardise else replace(scaled, scaler=Scaler(robust=False))
-        )
+        raw = replace(scaled, scaler=Scaler(robust=False))
+        self.inputs = scaled if settings.standardise else raw
 
     def trials(self, most: int | None = None) -> Array:
         """(trial, unit, point): the day's trials or, without marks, chunks of a fixed length."""

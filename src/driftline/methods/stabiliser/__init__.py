@@ -7,8 +7,9 @@ a few bursts would otherwise make the factors; so the thresholds are in units of
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, Stage
-from driftline.settings import WIDTH, Settings
-from driftline.settings.linear import FilterSettings
+from driftline.settings import Settings
+from driftline.settings.limits import WIDTH
+from driftline.settings.preprocessing import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +24,8 @@ class AlignmentSettings(Settings):
 
 METHOD = Method(
     summary="Factor analysis on each day, rotated onto the source's by the most stable channels",
-    fit=Stage("driftline.methods.stabiliser.model:fit", FactorSettings),
-    adapt={"unlabelled": Stage("driftline.methods.stabiliser.model:adapt", AlignmentSettings)},
-    regressor="driftline.methods.stabiliser.model:StabiliserModel",
+    fit=Stage(f"{__name__}.model:fit", FactorSettings),
+    adapt={"unlabelled": Stage(f"{__name__}.model:adapt", AlignmentSettings)},
+    regressor=f"{__name__}.model:StabiliserModel",
     search={"factors": (5, 10, 20), "stable_share": (0.5, 0.72, 1)},
 )

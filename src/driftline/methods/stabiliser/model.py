@@ -7,13 +7,11 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from sklearn.decomposition import FactorAnalysis
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.errors import DeclinedError
 from driftline.linear.wiener import WienerFilter
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.methods.stabiliser import AlignmentSettings, FactorSettings
-from driftline.part import Part, Step
 from driftline.preprocessing import LabelScaler, Preprocessor
 
 LEAST_PRIVATE_VARIANCE = 0.1

@@ -6,11 +6,9 @@ from typing import NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.static.model import MlpModel
 from driftline.nn import MLP
-from driftline.part import Part
 from driftline.settings.training import FineTuning
 from driftline.training import Adam, Case, Stack
 
@@ -40,12 +38,9 @@ def prepare(model: MlpModel, day: Part, settings: S, context: Context) -> Case[M
 
 def set_up(stack: Stack[MlpModel, FineTuning]) -> tuple[MLP, Adam]:
     """The source's network in training mode, and its optimiser."""
-    network, rate, decay = (
-        stack.model.load(stack.rng).train(),
-        stack.settings.adapt_rate,
-        stack.settings.adapt_decay,
-    )
-    return network, Adam(network.parameters(), rate, decay, epoch=stack.epoch)
+    network, settings = stack.model.load(stack.rng).train(), stack.settings
+    rates = settings.adapt_rate, settings.adapt_decay
+    return network, Adam(network.parameters(), *rates, epoch=stack.epoch)
 
 
 def batches(stack: Stack[MlpModel, FineTuning]) -> Iterator[Batch]:

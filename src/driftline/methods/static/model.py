@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.methods.feed_forward import FeedForwardModel
+from driftline.methods.interface import Array, Context, Part
 from driftline.nn import MLP, Generators
 from driftline.nn.inference import bin_by_bin
-from driftline.part import Part
 from driftline.preprocessing import LabelScaler, Preprocessor
 from driftline.settings.training import MlpSettings
 
@@ -20,10 +18,8 @@ class MlpModel(FeedForwardModel[MLP]):
 
     @classmethod
     def untrained(cls, source: Sequence[Part], settings: MlpSettings) -> "MlpModel":
-        inputs, labels = (
-            Preprocessor(smoothing=settings.smoothing).fit(source),
-            LabelScaler.fit(source),
-        )
+        inputs = Preprocessor(smoothing=settings.smoothing).fit(source)
+        labels = LabelScaler.fit(source)
         return cls(inputs=inputs, labels=labels, hidden=settings.hidden, dropout=settings.dropout)
 
     def build(self, rng: Generators) -> MLP:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.static.model import MlpModel
 from driftline.nn import MLP, Generators, take
-from driftline.part import Part
 from driftline.settings.training import MlpSettings
 from driftline.training import Adam, resumable
 from driftline.training.losses import mean_squared_error

@@ -3,16 +3,8 @@
 from dataclasses import dataclass, field
 
 from driftline.methods.interface import Method, OnNewDay, Stage
-from driftline.settings import (
-    DURATION,
-    NOT_NEGATIVE,
-    POSITIVE,
-    SEQUENCES,
-    SHARE,
-    STEPS,
-    WIDTH,
-    Settings,
-)
+from driftline.settings import NOT_NEGATIVE, POSITIVE, SHARE, Settings
+from driftline.settings.limits import DURATION, SEQUENCES, STEPS, WIDTH
 from driftline.settings.preprocessing import FILTER_WIDTH
 
 LEAD_S = 0.1  # by which activity comes before behaviour
@@ -45,15 +37,13 @@ class Realigning(Settings):
 
 METHOD = Method(
     summary="Small LSTMs whose read-in is realigned to each day, by their states and the tuning",
-    fit=Stage("driftline.methods.steady.train:fit", SteadySettings, trains=True, seconds=25),
+    fit=Stage(f"{__name__}.train:fit", SteadySettings, trains=True, seconds=25),
     adapt={
-        "unlabelled": Stage(
-            "driftline.methods.steady.adapt:adapt", Realigning, trains=True, seconds=1
-        ),
+        "unlabelled": Stage(f"{__name__}.adapt:adapt", Realigning, trains=True, seconds=1),
         "zero-shot": OnNewDay.KEEP,
         "oracle": OnNewDay.REFIT,
     },
-    regressor="driftline.methods.steady.model:SteadyModel",
+    regressor=f"{__name__}.model:SteadyModel",
     multi_task=True,
     search={"mixing": (0.4, 0.7, 1), "shrinking": (0.3, 0.7), "restraint": (0, 1, 3)},
 )

@@ -7,12 +7,11 @@ from torch import Tensor
 from torch.distributions import MultivariateNormal, kl_divergence
 from torch.func import functional_call
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.steady import LEAD_S, Realigning
 from driftline.methods.steady.crops import after_warm_up, unlabelled_crops
 from driftline.methods.steady.model import COMPONENTS, Steady, SteadyModel, without_bursts
 from driftline.nn import Generators
-from driftline.part import Part
 from driftline.training import Adam, Crops, resumable
 from driftline.training.gaussians import add_jitter, fit_gaussian, moments
 from driftline.training.loop import linear_decay

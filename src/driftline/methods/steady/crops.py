@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from driftline.bundle import Array
+from driftline.methods.interface import Array, Part
 from driftline.methods.steady.model import SteadyModel, without_bursts
-from driftline.part import Part
 from driftline.training import Crops
-from driftline.training.crops import weighted
 from driftline.training.losses import weighted_error
 
 WARM_UP = 8  # A crop's first eighth only fills the state.
@@ -18,18 +15,6 @@ WARM_UP = 8  # A crop's first eighth only fills the state.
 
 def own_inputs(model: SteadyModel, day: Part) -> Array:
     return without_bursts(model.rescaled(day).inputs(day))
-
-
-def labelled_crops(
-    model: SteadyModel, days: Sequence[Part], inputs: Sequence[Array], device: str
-) -> Crops:
-    """Crops of inputs, and then of each target's labels and weights."""
-    arrays = [[x] for x in inputs]
-    for own, day in zip(arrays, days, strict=True):
-        for labels, task in zip(model.labels.by_target(day), day.tasks.values(), strict=True):
-            own += weighted(labels, task.labelled)
-    ends = [np.any([task.labelled for task in day.tasks.values()], axis=0) for day in days]
-    return Crops(days, arrays, ends, model.crop, device)
 
 
 def unlabelled_crops(

@@ -7,14 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from driftline.bundle import Array
-from driftline.context import Context
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.methods.steady import MOST_NETWORKS, SteadySettings
 from driftline.methods.steady.step import stepper
 from driftline.nn import LSTM, Generators, Linear, NetworkModel
 from driftline.nn.inference import over_segments
-from driftline.part import Part, Step
 from driftline.training.gaussians import add_jitter
 
 BURST = 3.0  # A bin whose channels average more than this is an artefact.

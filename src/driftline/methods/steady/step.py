@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import expit
 
-from driftline.bundle import Array
-from driftline.part import Step
+from driftline.methods.interface import Array, Step
 
 
 def stepper(weights: Mapping[str, Array]) -> Step:

@@ -3,16 +3,14 @@
 from driftline.methods import scratch
 from driftline.methods.interface import Method, Stage
 
-ADAPT = Stage(
-    "driftline.methods.stereotype.model:adapt", scratch.ScratchSettings, any_channels=True
-)
+ADAPT = Stage(f"{__name__}.model:adapt", scratch.ScratchSettings, any_channels=True)
 
 METHOD = Method(
     summary="Decodes each trial's class as `scratch` does, and plays that class's mean trajectory",
-    fit=Stage("driftline.methods.stereotype.model:fit"),
+    fit=Stage(f"{__name__}.model:fit"),
     adapt={"few-shot": ADAPT, "oracle": ADAPT},
-    regressor="driftline.methods.stereotype.model:StereotypeModel",
-    classifier="driftline.methods.stereotype.model:StereotypeModel",
+    regressor=f"{__name__}.model:StereotypeModel",
+    classifier=f"{__name__}.model:StereotypeModel",
     adapts_to_every_day=True,
     multi_task=True,
     causal=False,

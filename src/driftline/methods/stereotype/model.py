@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.errors import DeclinedError
+from driftline.methods.interface import Array, Context, Part
+from driftline.methods.lda.model import MeansClassifier
 from driftline.methods.scratch import ScratchSettings
-from driftline.methods.scratch.model import LogisticModel
-from driftline.part import Part
+from driftline.methods.scratch.model import fit_logistic
 from driftline.preprocessing import LabelScaler, require_classes
 from driftline.settings import Settings
 
@@ -21,7 +20,7 @@ class StereotypeModel:
     chooser: str  # the class target that picks the trajectory
     length: int
     trajectories: dict[str, Array]  # by target: (class, bins since the window's start, output)
-    classifiers: dict[str, LogisticModel] = field(default_factory=dict)  # by target, once adapted
+    classifiers: dict[str, MeansClassifier] = field(default_factory=dict)  # by target, once adapted
 
     def classify(self, part: Part, context: Context) -> Array:
         return self.classifiers[context.target].classify(part, context)
@@ -57,7 +56,7 @@ def adapt(
             both = np.ma.masked_invalid([both, model.trajectories[name]])
             means[name] = both.mean(axis=0).filled(np.nan)
         else:
-            classifiers[name] = LogisticModel.fit(task, settings)
+            classifiers[name] = fit_logistic(task, settings)
     return replace(model, trajectories=means, classifiers=classifiers)
 
 

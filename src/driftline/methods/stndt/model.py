@@ -7,13 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
+from driftline.methods.interface import Array, Context, Part
 from driftline.methods.regressor import Regressor
 from driftline.methods.stndt import StndtSettings
 from driftline.nn import Dropout, Generators, LayerNorm, Linear, NetworkModel, feed_forward
-from driftline.part import Part
 from driftline.training import PaddedTrials
 
 HEADS = 2
@@ -79,9 +77,8 @@ class StndtModel(Regressor, NetworkModel[Stndt]):
 
     def predict(self, part: Part, context: Context) -> Array:
         outputs = self.filters[context.target](self.rates(part, context), part)
-        return self.labels.scalers[self.labels.names.index(context.target)].inverse_transform(
-            outputs
-        )
+        scaler = self.labels.scalers[self.labels.names.index(context.target)]
+        return scaler.inverse_transform(outputs)
 
     def rates(self, part: Part, context: Context) -> Array:
         """(seed, time, unit), scaled as the inputs are, and zero between the windows."""

@@ -6,14 +6,14 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
+from driftline.methods.interface import Context, Part
 from driftline.methods.stndt import StndtSettings
 from driftline.methods.stndt.model import Stndt, StndtModel
 from driftline.nn import Generators
-from driftline.part import Part, bins_in
+from driftline.part import bins_in
 from driftline.preprocessing import LabelScaler, Preprocessor
-from driftline.settings.linear import FilterSettings
+from driftline.settings.preprocessing import FilterSettings
 from driftline.training import Adam, PaddedTrials, resumable, warm_up_cosine
 from driftline.training.losses import info_nce, log_mean_rates, poisson
 
@@ -24,7 +24,7 @@ def fit(source: Sequence[Part], settings: StndtSettings, context: Context) -> St
     day = source[-1]
     inputs, labels = Preprocessor().fit([day]), LabelScaler.fit([day])
     padded = PaddedTrials.of(day, bins_in(settings.longest_ms, day.bin_s))
-    arrays = inputs(day), inputs.counts(day), day.valid[:, None]
+    arrays = *inputs.with_counts(day), day.valid[:, None]
     trials = [torch.tensor(padded.rows(each), device=context.device) for each in arrays]
     model = StndtModel(inputs=inputs, labels=labels, settings=settings, length=padded.bins.shape[1])
     network = model.build(rng := model.generators(context, "fit"))
@@ -34,10 +34,8 @@ def fit(source: Sequence[Part], settings: StndtSettings, context: Context) -> St
         optimiser.minimise(loss(network, rng.sample(trials, settings.trials), settings, rng))
 
     model, lags = model.with_weights(network), FilterSettings(taps=settings.rate_taps)
-    rates, by_target = (
-        model.rates(day, context),
-        zip(day.tasks.items(), labels.by_target(day), strict=True),
-    )
+    rates = model.rates(day, context)
+    by_target = zip(day.tasks.items(), labels.by_target(day), strict=True)
     filters = {name: WienerFilter.fit([task], [rates], [y], lags) for (name, task), y in by_target}
     return replace(model, filters=filters)
 

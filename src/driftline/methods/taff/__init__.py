@@ -2,14 +2,11 @@
 
 from dataclasses import replace
 
-from driftline.methods.interface import Stage, trial_classifier
+from driftline.methods.interface import trial_classifier
 from driftline.settings.training import TrialNetwork
 
+SUMMARY = "DACTM's convolutions, a mean over time, and two layers"
 METHOD = replace(
-    trial_classifier(
-        "DACTM's convolutions, a mean over time, and two layers",
-        Stage("driftline.methods.taff.model:TaffModel.fit", TrialNetwork, trains=True, seconds=5),
-        "driftline.methods.taff.model:TaffModel",
-    ),
+    trial_classifier(SUMMARY, f"{__name__}.model:TaffModel", TrialNetwork, seconds=5),
     from_description=True,
 )

@@ -9,7 +9,8 @@ from typing import Literal
 
 from driftline.methods import rpd
 from driftline.methods.interface import Stage
-from driftline.settings import EPOCHS, NOT_NEGATIVE, SEQUENCES
+from driftline.settings import NOT_NEGATIVE
+from driftline.settings.limits import EPOCHS, SEQUENCES
 from driftline.settings.training import Optimised
 
 
@@ -28,7 +29,7 @@ class RefineSettings(Optimised, rpd.Robustness):
 
 
 REFINE = Stage(
-    "driftline.methods.unspc.adapt:adapt",
+    f"{__name__}.adapt:adapt",
     RefineSettings,
     trains=True,
     seconds=2,

@@ -1,18 +1,17 @@
 """UnSPC on its paper's network, whose samples are single bins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from torch import Tensor
 
-from driftline.context import Context
-from driftline.methods.rpd.train import ChannelMask, source_loss
+from driftline.methods.interface import Context, Part
+from driftline.methods.rpd.train import ChannelMask
 from driftline.methods.static.finetuning import both_days
 from driftline.methods.static.model import MlpModel
 from driftline.methods.unspc import RefineSettings
 from driftline.methods.unspc.cycling import Batch, Domains, refine
 from driftline.methods.unspc.selection import Reliable, reliable_count
 from driftline.nn import take
-from driftline.part import Part
 from driftline.training import Case, Stack, Stackable
 
 # A processor is fastest with every pass in its cache, and a GPU with few kernels.
@@ -50,12 +49,6 @@ class BinDomains(Domains):
 
     def mask(self, x: Tensor) -> Tensor:
         return self._mask(x)
-
-    def source_loss(self, features: Tensor, outputs: Tensor, labels: Sequence[Tensor]) -> Tensor:
-        return source_loss(features, outputs, *labels)
-
-    def compared(self, features: Tensor) -> Tensor:
-        return features
 
 
 def _prepare(

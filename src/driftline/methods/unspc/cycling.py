@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from driftline.context import Context
+from driftline.methods.interface import Context
+from driftline.methods.rpd.train import source_loss
 from driftline.methods.unspc import RefineSettings
 from driftline.methods.unspc.selection import Reliable, pseudo_label, select
 from driftline.nn import Generators
@@ -45,9 +46,11 @@ class Domains(Protocol):
 
     def source_loss(self, features: Tensor, outputs: Tensor, labels: Sequence[Tensor]) -> Tensor:
         """Eq. 2 plus Eq. 4."""
+        return source_loss(features, outputs, *labels)
 
     def compared(self, features: Tensor) -> Tensor:
         """Those (seed, sample, width) that enter a loss over all pairs."""
+        return features
 
 
 def refine(

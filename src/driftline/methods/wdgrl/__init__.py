@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import static
 from driftline.methods.interface import Stage
-from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE, WIDTH
+from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings.limits import BATCH, EPOCHS, WIDTH
 from driftline.settings.training import FineTuning
 
 
@@ -25,7 +26,7 @@ class WdgrlSettings(FineTuning):
 
 
 ALIGN = Stage(
-    "driftline.methods.wdgrl.adapt:adapt",
+    f"{__name__}.adapt:adapt",
     WdgrlSettings,
     trains=True,
     seconds=5,

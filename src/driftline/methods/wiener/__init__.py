@@ -7,7 +7,7 @@ their history from the bins before the trial.
 from dataclasses import dataclass
 
 from driftline.methods.interface import RESCALED_KEPT_OR_REFITTED, Method, Stage
-from driftline.settings.linear import FilterSettings
+from driftline.settings.preprocessing import FilterSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +17,8 @@ class WienerSettings(FilterSettings):
 
 METHOD = Method(
     summary="Ridge regression on the last few bins, its penalty chosen by cross-validation",
-    fit=Stage("driftline.methods.wiener.model:fit", WienerSettings),
+    fit=Stage(f"{__name__}.model:fit", WienerSettings),
     adapt=RESCALED_KEPT_OR_REFITTED,
-    regressor="driftline.methods.wiener.model:WienerModel",
+    regressor=f"{__name__}.model:WienerModel",
     search={"taps": (1, 2, 3, 4, 6, 8, 12, 16)},
 )

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from driftline.bundle import Array
-from driftline.context import Context
 from driftline.linear.wiener import WienerFilter
+from driftline.methods.interface import Array, Context, Part, Step
 from driftline.methods.regressor import Regressor
 from driftline.methods.wiener import WienerSettings
-from driftline.part import Part, Step
 from driftline.preprocessing import LabelScaler, Preprocessor, Scaler, populations
 
 

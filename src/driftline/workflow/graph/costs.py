@@ -25,9 +25,11 @@ GPU_SPEED_UP, GPU_FLOOR = 25, 0.2  # Unmeasured. A small step costs its kernel l
 PREDICTING = {"lfads": 1 / 1500, "nomad": 1 / 1500, "ndt2": 1 / 1500, "spint": 1 / 6000}
 
 
-def training_seconds(stage: Stage, settings: Mapping[str, Any], model: float, gpu: bool) -> float:
-    """A seed's steps times the cost of each. `model` is the `step_cost` of one that it adapts."""
-    ratios, cost = _ratios(stage, settings), model * step_cost(stage, settings)
+def training_seconds(run: Run, stage: Stage, settings: Mapping[str, Any], gpu: bool) -> float:
+    """A seed's steps times the cost of each, which in adapting grows with the fitted model too."""
+    ratios, cost = _ratios(stage, settings), _step_cost(stage, settings)
+    if stage is run.adaptation:
+        cost *= _step_cost(run.method.fit, vars(run.fit_settings))
     if epochs := settings.get("whole_epochs"):
         ratios["steps"] *= epochs * USUAL_BINS / settings["windows"] / settings["steps"]
     steps = math.prod(ratios.get(name, 1) for name in LENGTHS)
@@ -39,7 +41,7 @@ def predicting_seconds(run: Run) -> float:
     return factor and factor * vars(run.fit_settings)["width"] ** 2
 
 
-def step_cost(stage: Stage, settings: Mapping[str, Any]) -> float:
+def _step_cost(stage: Stage, settings: Mapping[str, Any]) -> float:
     """Relative to the defaults'."""
     ratios = _ratios(stage, settings)
     return math.prod(ratios.get(name, 1) ** power for name, power in STEP_COST.items())

@@ -191,10 +191,7 @@ class RunTasks:
         gpu = call["device"] == "cuda"
         scheduling: dict[str, Any] = {"gpu": gpu, "resumes": stage.trains}
         if stage.trains:
-            model = (
-                costs.step_cost(method.fit, vars(self.run.fit_settings)) if which == "adapt" else 1
-            )
-            slowest = max(costs.training_seconds(stage, each, model, gpu) for each in options)
+            slowest = max(costs.training_seconds(self.run, stage, each, gpu) for each in options)
             scheduling["seconds"] = self.study.seeds * slowest
             scheduling["grows"] = costs.grows_with_data(options[0])
         # A tuned run waits for its candidates, so it cannot be in their stack.
@@ -204,12 +201,7 @@ class RunTasks:
         return self._add(name, "train", call, inputs, **where, **scheduling)
 
     def _add(
-        self,
-        name: str,
-        step: str,
-        call: dict[str, Any],
-        inputs: dict[str, Any],
-        **scheduling: Any,
+        self, name: str, step: str, call: dict[str, Any], inputs: dict[str, Any], **scheduling: Any
     ) -> str:
         calls = [call[role] for role in ("function", "model", "settings_class") if call.get(role)]
         runs = self.run.candidates or [self.run]

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from driftline.methods import cyclegan, steady, unspc
 from driftline.methods.interface import Stage
-from driftline.settings import BATCH, EPOCHS, NOT_NEGATIVE, POSITIVE
+from driftline.settings import NOT_NEGATIVE, POSITIVE
+from driftline.settings.limits import BATCH, EPOCHS
 from driftline.settings.preprocessing import BY_KIND, Smoothing, Unsmoothed
 
 
@@ -29,11 +30,7 @@ UNSPC = replace(
     summary="The `steady` network, refined on the new day as in UnSPC",
     adapt={
         "unlabelled": Stage(
-            "driftline.methods.steady.rivals.unspc:adapt",
-            Refining,
-            trains=True,
-            seconds=15,
-            needs_source=True,
+            f"{__name__}.unspc:adapt", Refining, trains=True, seconds=15, needs_source=True
         )
     },
     search=unspc.METHOD.search,
@@ -43,14 +40,10 @@ CYCLEGAN = replace(
     summary="The `steady` network, behind a Cycle-GAN",
     adapt={
         "unlabelled": Stage(
-            "driftline.methods.steady.rivals.cyclegan:adapt",
-            Aligning,
-            trains=True,
-            seconds=30,
-            needs_source=True,
+            f"{__name__}.cyclegan:adapt", Aligning, trains=True, seconds=30, needs_source=True
         )
     },
-    regressor="driftline.methods.steady.rivals.cyclegan:AlignedModel",
+    regressor=f"{__name__}.cyclegan:AlignedModel",
     fixed=("smoothing",),
     search=cyclegan.METHOD.search,
 )

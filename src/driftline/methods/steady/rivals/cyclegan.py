@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from driftline.context import Context
 from driftline.methods.cyclegan.adapt import align, prepare
 from driftline.methods.cyclegan.model import BehindGenerator
+from driftline.methods.interface import Context, Part
 from driftline.methods.steady.model import SteadyModel
 from driftline.methods.steady.rivals import Aligning
-from driftline.part import Part
 
 
 @dataclass(frozen=True, kw_only=True)

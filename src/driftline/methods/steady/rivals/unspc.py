@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from driftline.context import Context
+from driftline.methods.interface import Context, Part
 from driftline.methods.steady import crops
 from driftline.methods.steady.model import SteadyModel
 from driftline.methods.steady.rivals import Refining
 from driftline.methods.unspc.cycling import Batch, Domains, refine
 from driftline.methods.unspc.selection import Reliable, reliable_count
 from driftline.nn.lengths import Lengths, RaggedEpoch
-from driftline.part import Part
+from driftline.training.crops import labelled_crops
 from driftline.training.losses import feature_label_consistency
 
 
@@ -23,9 +23,9 @@ class CropDomains(Domains):
     """Each cycle draws an epoch of crops. A bin outside R has no weight."""
 
     def __init__(self, model: SteadyModel, day: Part, settings: Refining, context: Context) -> None:
-        *old, new = (crops.own_inputs(model, each) for each in (*context.source, day))
-        self._source = crops.labelled_crops(model, context.source, old, context.device)
-        self._target = crops.unlabelled_crops(model, [day], [new], context.device)
+        *old, new = ([crops.own_inputs(model, each)] for each in (*context.source, day))
+        self._source = labelled_crops(context.source, old, model.labels, model.crop, context.device)
+        self._target = crops.unlabelled_crops(model, [day], new, context.device)
         self._steps = max(self._target.count // (settings.batch * model.crop), 1)
         self._settings, bins = settings, self._steps * settings.batch * model.crop
         self.rng, self.epoch = model.generators(context, "adapt"), RaggedEpoch()
