@@ -231,7 +231,7 @@ def test_a_channel_may_be_dead_in_other_ways(rig, tmp_path, how):
 
 def test_a_quiet_channel_passes_until_it_is_back():
     dead = find_dead(as_part(out(COUNTS, STRAY)))
-    assert dead.info["channels"] == ["2", "3"]
+    assert dead.channels == ["2", "3"]
     quiet = out(COUNTS, STRAY[::-1])
     bins, channels = np.vstack([quiet, COUNTS]), as_part(COUNTS).channels
     passed, gate = Gate(dead, channels, 0.05)(bins), Gate(dead, channels, 0.05)

@@ -34,7 +34,7 @@ class StoredDecoder:
     bin_s: float
     seeds: int
     target: str  # if its model is multi-task
-    by_trial: bool  # It classifies whole trials.
+    by_trial: bool = False  # It classifies whole trials.
 
     @property
     def channels(self) -> list[str]:
