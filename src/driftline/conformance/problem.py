@@ -82,7 +82,7 @@ class Trained:
         return self.decode(TEST)
 
     def restored(self, stored: Bundle) -> Any:
-        return from_bundle(str(self.method.regressor or self.method.classifier), stored)
+        return from_bundle(self.method.model, stored)
 
     def decode(self, part: Part, model: Any = None) -> Array:
         apply = getattr(model or self.model, "predict" if self.method.regressor else "classify")

@@ -101,9 +101,14 @@ class Method:
     def streams(self) -> bool:
         return bool(self.regressor) and self.causal
 
+    @property
+    def model(self) -> str:
+        """The class of its adapted model; its regressor's, if it has two."""
+        return str(self.regressor or self.classifier)
+
     def model_for(self, stage: Stage) -> str:
         """The class of the model that this stage of its is given."""
-        return (stage.starts_from or self.fit).returns or str(self.regressor or self.classifier)
+        return (stage.starts_from or self.fit).returns or self.model
 
     def settings_for(self, stage: Stage) -> type:
         """The class of the settings that it is given."""

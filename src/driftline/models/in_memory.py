@@ -45,7 +45,8 @@ class Stages:
             result = self._call(
                 stage, values, so_far, days[0], replace(context, source=(*days[1:],))
             )
-            self._shared.extend([result] * stage.serves_all_targets)
+            if stage.serves_all_targets:
+                self._shared.append(result)
             return result
 
         results = model_for_new_day(

@@ -26,7 +26,8 @@ class LSTM(nn.Module):
         if state is None:
             state = x.new_zeros(len(x), 2, 1, x.shape[1], self.width)
         hidden, states, learns = [], [], torch.is_grad_enabled()
-        for inputs, own, *weights in zip(x, state, *self.parameters(), strict=True):
+        parameters = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
+        for inputs, own, *weights in zip(x, state, *parameters, strict=True):
             outputs, *last = torch.lstm(inputs, (*own,), weights, True, 1, 0.0, learns, False, True)
             hidden.append(outputs)
             states.append(torch.stack(last))

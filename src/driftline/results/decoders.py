@@ -50,7 +50,7 @@ class StoredDecoder:
         ):
             raise InputError(f"{self.method} cannot decode bin by bin.")
         context = Context(seeds=tuple(range(self.seeds)), target=self.target)
-        model = from_bundle(str(method.regressor), upgraded(self.method, self.model))
+        model = from_bundle(method.model, upgraded(self.method, self.model))
         advance = model.stream(self.identities, self.bin_s, context)
         gate = Gate(DeadChannels.from_bundle(self.dead), self.identities, self.bin_s)
 

@@ -115,7 +115,7 @@ class Decoder:
 
 def _models_in(file: DecoderFile) -> list[tuple[Any, Context]]:
     """Each target's."""
-    kind, found = str(load_method(file.method).regressor), []
+    kind, found = load_method(file.method).model, []
     for index, name in enumerate(file.target_names):
         key, target = ("all", name) if file.multi_task else (str(index), "")
         context = Context(seeds=(file.seed,), target=target)

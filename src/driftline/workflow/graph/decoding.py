@@ -90,13 +90,13 @@ class RunTasks:
     def probe(self, decoded: Decoded) -> dict[str, str]:
         if not (function := self.run.diagnostics.probe):
             return {}
-        call = self._call(function, self._model_class)
+        call = self._call(function, self.run.method.model)
         return {"probe": self._apply("probe", call, decoded.day, decoded.granted, decoded.model)}
 
     def embedding(self, decoded: Decoded) -> str | None:
         if not self.run.diagnostics.has_features or self._is_class:
             return None
-        call = self._call(f"{self._model_class}.features", self._model_class)
+        call = self._call(f"{self.run.method.model}.features", self.run.method.model)
         features = self._apply("features", call, decoded.day, decoded.granted, decoded.model)
         return self._embed(self.task_name("embedding", decoded.day), features)
 
@@ -123,7 +123,7 @@ class RunTasks:
         function, stage = self.run.diagnostics.figures, self.run.adaptation
         if not function or not isinstance(stage, Stage):
             return None
-        call = self._call(function, self._model_class)
+        call = self._call(function, self.run.method.model)
         call |= self._with_settings(stage, plain(self.run.adapt_settings))
         inputs = {"model": [self.fit()], "days": days}
         where = self._prediction_place("portrait", self.trained_on[-1])
@@ -222,10 +222,6 @@ class RunTasks:
     def _with_settings(self, stage: Stage, values: Any) -> dict[str, Any]:
         kind = self.run.method.settings_for(stage)
         return {"settings_class": f"{kind.__module__}:{kind.__qualname__}", "settings": values}
-
-    @property
-    def _model_class(self) -> str:
-        return str(self.run.method.regressor or self.run.method.classifier)
 
     def _source_inputs(self) -> list[dict[str, Any]]:
         with_rest = "rest" in self.run.method.adapt
